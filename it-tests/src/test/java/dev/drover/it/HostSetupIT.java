@@ -126,6 +126,9 @@ class HostSetupIT {
                                     "mount --bind hosts /etc/hosts && exec \"$@\"",
                                     "sh"))
                     .toList());
+            for (String flag : List.of("--fence-command", "--wake-command")) {
+                assertThat(site.local("server", flag, " ").err()).contains(flag + " is blank");
+            }
             Result refused = site.local("server", "--address", "one.test");
             assertThat(refused.status()).isEqualTo(1);
             assertThat(refused.err()).contains("resolves to 127.0.1.1", "--bind 0.0.0.0");

@@ -192,7 +192,7 @@ class PrivateWorkIT {
         Map<String, Object> onIt = vm("tiny", "held", true, "nics", List.of(Map.of("network", "lab")));
         assertThat(bob.send("POST", "/v1/vms", Api.write(onIt)).body()).contains("bob is not a user of the network");
         String router = ann.post("/v1/vms", onIt).get("id").asText();
-        assertThat(ann.send("POST", "/v1/vms/" + router + "/set", "{\"router\":true}")
+        assertThat(ann.send("POST", "/v1/vms/" + router + "/alter", "{\"router\":true}")
                         .statusCode())
                 .isEqualTo(403);
     }

@@ -211,6 +211,12 @@ class SharingIT {
             assertThat(spec.get("notices")).hasToString("{\"events\":[\"end\"],\"mail\":[\"a@example.org\"]}");
             assertThat(spec.path("qos").asText()).isEqualTo(file.getValue().isEmpty() ? "" : "urgent");
         }
+        String held = api.submit("true", "held", true, "walltimeSeconds", 60);
+        drover("qalter -l qos=urgent " + held);
+        assertThat(api.get("/v1/jobs/" + held).at("/spec/qos").asText()).isEqualTo("urgent");
+        assertThat(attempt("qalter -l matlab=1 " + held).err()).contains("Named resources cannot be altered");
+        drover("sacctmgr -i add account weighted set fairshare=3");
+        assertThat(api.get("/v1/accounts/weighted").at("/spec/share").asInt()).isEqualTo(3);
         String t4 = drover(
                 "job submit --resource gpu:t4=1 --scratch 1M --wait -- sh -c",
                 "echo $DROVER_HOST $CUDA_VISIBLE_DEVICES");

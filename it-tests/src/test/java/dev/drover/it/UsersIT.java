@@ -101,14 +101,14 @@ class UsersIT {
             viewer GET /v1/resources /v1/resources/{name} /v1/resources/{name}/events
             operator DELETE /v1/accounts/{name} /v1/reservations/{name} /v1/resources/{name}
             operator PUT /v1/resources/{name}
-            user POST /v1/vms/{id}/set /v1/vms/{id}/disks /v1/vms/{id}/nics /v1/vms/{id}/move /v1/vms/{id}/backups
+            user POST /v1/vms/{id}/alter /v1/vms/{id}/disks /v1/vms/{id}/nics /v1/vms/{id}/move /v1/vms/{id}/backups
             user DELETE /v1/vms/{id}/disks/{number} /v1/vms/{id}/nics/{mac}
             user PUT /v1/vms/{id}/cdroms/{number} /v1/vms/{id}/firewalls
             user GET /v1/vms/{id}/vnc /v1/vms/{id}/ssh /v1/vms/{id}/screenshot /v1/vms/{id}/backups/{number}
             user GET /v1/images/{name}/content
             agent GET /v1/agents/{host}/streams/{ticket}
             viewer GET /v1/volumes /v1/volumes/{name} /v1/firewalls /v1/firewalls/{name} /v1/templates /v1/templates/{name}
-            user POST /v1/volumes /v1/firewalls /v1/firewalls/{name}/set /v1/templates
+            user POST /v1/volumes /v1/firewalls /v1/firewalls/{name}/alter /v1/templates
             user DELETE /v1/volumes/{name} /v1/firewalls/{name} /v1/templates/{name}
             operator POST /v1/networks/{name}/set-users /v1/leases/{lockspace}/{name}/set-users
             operator DELETE /v1/leases/{lockspace}/{name}

@@ -84,8 +84,7 @@ final class Agent implements AutoCloseable {
         leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
         link.serve(leases);
 
-        OwnAddress address =
-                new OwnAddress(() -> settings.vms().incoming().findAddress(link.cluster()));
+        OwnAddress address = new OwnAddress(() -> settings.vms().incoming().findAddress(link.cluster()));
         jobs = JobRunner.open(
                 state.resolve("jobs"), settings.jobs(), cgroups, leases, link.archives(), address, link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);
@@ -156,7 +155,10 @@ final class Agent implements AutoCloseable {
                 jobs.confinement().notEnforced(),
                 settings.power(),
                 vms.facts().hypervisorFault(),
-                Stream.of(checks.findings(), containers.findings(host), vms.facts().findings(host))
+                Stream.of(
+                                checks.findings(),
+                                containers.findings(host),
+                                vms.facts().findings(host))
                         .flatMap(List::stream)
                         .toList(),
                 new JobSupport(containers.work(), gpus.capability()),

@@ -3,7 +3,6 @@ package dev.drover.persistence;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jdbi.v3.core.Handle;
@@ -76,7 +75,7 @@ public final class Revocations {
                         name,
                         () -> handle.execute(
                                 "UPDATE account SET hosts = ARRAY(SELECT host FROM unnest(?::text[]) host WHERE hosts IS NULL OR host = ANY(hosts)) WHERE name = ?",
-                                Arrays.copyOfRange(words, 1, words.length),
+                                hostsIn(lost.subject()),
                                 name));
             default -> unlessSince(at, "set-role", name, () -> lowerRole(name, words[words.length - 1]));
         }
@@ -93,8 +92,14 @@ public final class Revocations {
         return switch (action) {
             case "delete-user", "shut-out" -> subject;
             case "set-role" -> subject.replaceFirst(" as [a-z]+$", "");
+            case "limit-hosts" -> subject.substring(0, subject.lastIndexOf(" to ["));
             default -> subject.split(" ", -1)[0];
         };
+    }
+
+    static String[] hostsIn(String subject) {
+        String listed = subject.substring(subject.lastIndexOf('[') + 1, subject.length() - 1);
+        return listed.isEmpty() ? new String[0] : listed.split(",", -1);
     }
 
     private void lowerRole(String name, String role) {

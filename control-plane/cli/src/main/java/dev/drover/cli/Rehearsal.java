@@ -69,7 +69,8 @@ public final class Rehearsal {
             // None of the caller's: in a job they lead to its real cluster, where these commands would cancel job 1.
             Map<String, String> variables = new HashMap<>();
             variables.putAll(Map.of("DROVER_URL", "http://127.0.0.1:" + server.getLocalPort(), "DROVER_TOKEN", "none"));
-            CommandLine line = new CommandLine(Main.commands(), Terminal.silent(), new Environment(variables, Path.of("/")));
+            CommandLine line =
+                    new CommandLine(Main.commands(), Terminal.silent(), new Environment(variables, Path.of("/")));
             COMMANDS.forEach(command -> line.run(List.of(command.split(" ", -1))));
         }
     }

@@ -27,8 +27,9 @@ public record VmSupport(
      *
      * @param overcommit VMs' disks may add up to this many times a datastore's size
      * @param space by the datastore's name, {@code local} included
-     * @param localDisks what the disks in {@code local} may grow to, by their VM's id, and under {@code volumes} all of those */
-    public record Storage(double overcommit, NavigableMap<String, Space> space, NavigableMap<String, Long> localDisks) {
+     * @param localDiskBytes what the disks in {@code local} may grow to, by their VM's id, and under {@code volumes} all of those */
+    public record Storage(
+            double overcommit, NavigableMap<String, Space> space, NavigableMap<String, Long> localDiskBytes) {
         /** What the disks in a datastore may add up to; no limit for one that has not been measured. */
         public long mostPromised(String datastore) {
             Space known = space.get(datastore);

@@ -157,6 +157,9 @@ public final class Main implements Callable<Integer> {
         if (fenceCommand != null && fenceCommand.isBlank()) {
             return fail("--fence-command is blank. Give the command, or leave the flag out.", 2);
         }
+        if (wakeCommand != null && wakeCommand.isBlank()) {
+            return fail("--wake-command is blank. Give the command, or leave the flag out.", 2);
+        }
         Notifier.Channels channels;
         ProviderSettings provider;
         try {

@@ -344,7 +344,8 @@ public final class Disks {
                     .formatAsSwap(
                             store.disk(id, swap.index()),
                             swap.sizeBytes(),
-                            accounts.newFile(id, Drafts.create(store, attempt, accounts).resolve("swap")));
+                            accounts.newFile(
+                                    id, Drafts.create(store, attempt, accounts).resolve("swap")));
         } finally {
             Drafts.drop(store, attempt);
         }
@@ -356,7 +357,8 @@ public final class Disks {
         String id = attempt.workload().id();
         Datastore store = ready(attempt, vm);
         try {
-            Path copy = accounts.newFile(id, Drafts.create(store, attempt, accounts).resolve("saved"));
+            Path copy =
+                    accounts.newFile(id, Drafts.create(store, attempt, accounts).resolve("saved"));
             Disk planned = Disk.plan(vm).stream()
                     .filter(each -> each.index() == index)
                     .findFirst()

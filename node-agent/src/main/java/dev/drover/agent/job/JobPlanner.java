@@ -94,8 +94,7 @@ final class JobPlanner {
                 settings.supervisor().resolveSibling("../bin").normalize(),
                 () -> ownFile(tmpDir));
         Dialect dialect = Dialect.of(context);
-        List<Long> ranks = dialect.ranksOnEachHost()
-                .orElseGet(context::cpusOnEachHost);
+        List<Long> ranks = dialect.ranksOnEachHost().orElseGet(context::cpusOnEachHost);
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)

@@ -117,7 +117,9 @@ final class Libvirt implements Hypervisor {
 
     @Override
     public List<ProcessStat.Id> processes(String name) {
-        return new Processes(Path.of("/proc")).qemusOf(name).map(ProcessStat::id)
+        return new Processes(Path.of("/proc"))
+                .qemusOf(name)
+                .map(ProcessStat::id)
                 .toList();
     }
 

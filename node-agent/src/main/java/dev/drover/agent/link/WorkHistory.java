@@ -52,9 +52,7 @@ final class WorkHistory {
 
     /** Claims are counted by the host's name, so each name has a directory of its own. */
     WorkHistory(Path directory) throws IOException {
-        started = Files.createDirectories(
-                directory.resolve("started"),
-                Directories.OWNER_ONLY);
+        started = Files.createDirectories(directory.resolve("started"), Directories.OWNER_ONLY);
         ends = directory.resolve("ends.jsonl");
         olderEnds = directory.resolve("older-ends.jsonl");
         try (Stream<Path> files = Files.list(started)) {

@@ -70,8 +70,7 @@ public final class SocketFile implements AutoCloseable {
             AtomicFiles.write(state.resolve(RECORD), (path + "\n").getBytes(UTF_8));
         }
         if (!isOurs(directory)) {
-            Files.createDirectory(
-                    directory, Directories.OWNER_ONLY);
+            Files.createDirectory(directory, Directories.OWNER_ONLY);
             permit(directory, "rwxr-xr-x");
         }
         return at(path);

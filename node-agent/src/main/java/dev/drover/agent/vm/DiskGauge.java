@@ -35,7 +35,7 @@ final class DiskGauge {
     private final double overcommit;
     private final Supplier<Stream<VmRecord>> records;
     private final NavigableMap<String, VmSupport.Space> space = new ConcurrentSkipListMap<>();
-    private volatile NavigableMap<String, Long> localDisks = new TreeMap<>();
+    private volatile NavigableMap<String, Long> localDiskBytes = new TreeMap<>();
 
     DiskGauge(Datastores stores, double overcommit, Supplier<Stream<VmRecord>> records) {
         this.stores = stores;
@@ -45,7 +45,7 @@ final class DiskGauge {
 
     /** As last measured; it never waits. */
     VmSupport.Storage storage() {
-        return new VmSupport.Storage(overcommit, new TreeMap<>(space), localDisks);
+        return new VmSupport.Storage(overcommit, new TreeMap<>(space), localDiskBytes);
     }
 
     /** With no name, the local one. A change of under a hundredth is not taken in, since the server journals each. */
@@ -80,7 +80,7 @@ final class DiskGauge {
             if (volumes > 0) {
                 promised.put("volumes", volumes);
             }
-            localDisks = promised;
+            localDiskBytes = promised;
         }
     }
 

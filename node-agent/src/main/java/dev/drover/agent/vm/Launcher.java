@@ -118,8 +118,11 @@ final class Launcher {
     void cleanUp(String id) throws InterruptedException {
         setup.isolation().cgroups().remove("vm-" + id);
         try {
-            networks.connect(id, List.of());
-            sockets(id).remove();
+            try {
+                networks.connect(id, List.of());
+            } finally {
+                sockets(id).remove();
+            }
         } catch (IOException e) {
             LOG.warn("Cannot remove all that VM {} needed: {}", id, Failures.describe(e));
         }

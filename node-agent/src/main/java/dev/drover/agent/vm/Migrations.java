@@ -43,13 +43,7 @@ final class Migrations implements AutoCloseable {
     private final MigrationListener listener;
     private final Transfers transfers;
 
-    Migrations(
-            VmFiles files,
-            SocketPaths sockets,
-            Datastores stores,
-            Disks disks,
-            Launcher launcher,
-            VmSetup setup) {
+    Migrations(VmFiles files, SocketPaths sockets, Datastores stores, Disks disks, Launcher launcher, VmSetup setup) {
         this.disks = disks;
         this.launcher = launcher;
         this.files = files;
@@ -58,9 +52,7 @@ final class Migrations implements AutoCloseable {
         this.setup = setup;
         VmSettings.Incoming incoming = setup.settings().incoming();
         listener = new MigrationListener(
-                () -> incoming.findAddress(setup.cluster()),
-                incoming.firstPort(),
-                incoming.lastPort());
+                () -> incoming.findAddress(setup.cluster()), incoming.firstPort(), incoming.lastPort());
         transfers = new Transfers(setup.timing().stall());
     }
 

@@ -63,7 +63,7 @@ record PeriodicChecks(Lanes lanes, ScheduledExecutorService timer, Set<String> u
     /** Each check has a lane, so one that hangs holds up no other, and is not begun again meanwhile. */
     private void run(String lane, Step.Work work) {
         if (underWay.add(lane)) {
-            lanes.run(lane, () -> {
+            boolean taken = lanes.run(lane, () -> {
                 try {
                     work.run();
                 } catch (IOException | InterruptedException e) {
@@ -72,6 +72,9 @@ record PeriodicChecks(Lanes lanes, ScheduledExecutorService timer, Set<String> u
                     underWay.remove(lane);
                 }
             });
+            if (!taken) {
+                underWay.remove(lane);
+            }
         }
     }
 }

@@ -10,7 +10,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A VM's one serial log, which each of its attempts adds to, as the reader of one attempt sees it. */
-record VmLog(ConsoleLogs logs, Machines machines, Attempt attempt, @Nullable String datastore) implements LogFile {
+record VmLog(
+        ConsoleLogs logs,
+        Machines machines,
+        Attempt attempt,
+        @Nullable String datastore) implements LogFile {
     static VmLog of(ConsoleLogs logs, Machines machines, Attempt attempt) throws IOException {
         String id = attempt.workload().id();
         Optional<VmRecord> known = machines.record(id);

@@ -335,11 +335,15 @@ public final class VmRunner implements Runner {
         try {
             // An earlier agent may have started it under another setting.
             privateDaemon.stop();
+        } catch (IOException e) {
+            LOG.warn("Cannot stop the private libvirtd: {}", Failures.describe(e));
+        }
+        try {
             if (setup.isolation().filtersPorts() && unfinished().isEmpty()) {
                 networks.remove();
             }
         } catch (IOException e) {
-            LOG.warn("Cannot stop the private libvirtd: {}", Failures.describe(e));
+            LOG.warn("Cannot remove the guests' networks: {}", Failures.describe(e));
         }
     }
 

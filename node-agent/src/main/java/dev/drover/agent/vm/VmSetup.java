@@ -47,8 +47,8 @@ record VmSetup(
                 .flatMap(record -> Stream.ofNullable(record.launch()))
                 .map(VmRecord.Launch::daemon)
                 .findFirst();
-        Hypervisor hypervisor = Hypervisors.open(
-                files.privateDaemon(), leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
+        Hypervisor hypervisor =
+                Hypervisors.open(files.privateDaemon(), leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
         Accelerator accelerator =
                 Accelerator.choose(leaving ? "tcg" : settings.accelerator(), hypervisor, accounts, files.vms());
         if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) {

@@ -33,10 +33,10 @@ public final class Lanes implements AutoCloseable {
         threads.prestartAllCoreThreads();
     }
 
-    /** Drops the task if its lane is full or closed: whatever matters is asked for again. */
-    public synchronized void run(Object key, Runnable task) {
+    /** Drops the task, and returns false, if its lane is full or closed: whatever matters is asked for again. */
+    public synchronized boolean run(Object key, Runnable task) {
         if (threads.isShutdown()) {
-            return;
+            return false;
         }
         Deque<Runnable> lane = waiting.get(key);
         if (lane == null) {
@@ -46,7 +46,9 @@ public final class Lanes implements AutoCloseable {
             lane.add(task);
         } else {
             LOG.warn("{} is stuck with {} tasks waiting; dropped one more", key, MOST_WAITING);
+            return false;
         }
+        return true;
     }
 
     private void drain(Object key, Runnable first) {

@@ -3,6 +3,7 @@ package dev.drover.agent.work;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds and runs short-lived programs. */
 public final class Programs {
+    private static final Duration BETWEEN_READS = Duration.ofMillis(100);
+    private static final int MOST_OUTPUT_BYTES = 8 << 20;
+
     public record Result(int exitCode, String output) {}
 
     public interface Gate {
@@ -80,10 +84,21 @@ public final class Programs {
                     go.write('\n');
                 }
             }
-            if (!process.waitFor(deadline.toMillis(), TimeUnit.MILLISECONDS)) {
-                throw new IOException(name + " did not finish in " + deadline.toSeconds() + " s");
+            // Never to the pipe's end, which a daemon that the program started may hold open.
+            ByteArrayOutputStream said = new ByteArrayOutputStream();
+            long end = System.nanoTime() + deadline.toNanos();
+            boolean ended = false;
+            while (!ended) {
+                long left = end - System.nanoTime();
+                ended = process.waitFor(Math.min(left, BETWEEN_READS.toNanos()), TimeUnit.NANOSECONDS);
+                said.write(output.readNBytes(output.available()));
+                if (!ended && left <= 0) {
+                    throw new IOException(name + " did not finish in " + deadline.toSeconds() + " s");
+                } else if (said.size() > MOST_OUTPUT_BYTES) {
+                    throw new IOException(name + " printed more than " + (MOST_OUTPUT_BYTES >> 20) + " MiB");
+                }
             }
-            return new Result(process.exitValue(), new String(output.readNBytes(output.available()), UTF_8).strip());
+            return new Result(process.exitValue(), said.toString(UTF_8).strip());
         } finally {
             if (process.isAlive()) {
                 List<ProcessHandle> started = process.descendants().toList();

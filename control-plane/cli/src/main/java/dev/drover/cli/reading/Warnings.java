@@ -51,7 +51,11 @@ public final class Warnings {
 
     /** Its name as the cluster spells it. If the cluster has none such, the subject is warned of. */
     public Optional<String> resource(Subject subject, String name) {
-        return orWarn(site.find("resources", name), subject, "resource", () -> ignored(subject, "Drover has not been told of that resource, so it sets none aside"));
+        return orWarn(
+                site.find("resources", name),
+                subject,
+                "resource",
+                () -> ignored(subject, "Drover has not been told of that resource, so it sets none aside"));
     }
 
     public boolean isResource(String name) {

@@ -103,7 +103,11 @@ final class Allocations {
             tell.accept("job " + id + " queued and waiting for resources");
         }
         job = Workloads.JOBS.await(
-                call.client(), Terminal.silent(), id, Workloads.JOB_BEGUN, Instant.now().plus(Workloads.FOR_EVER));
+                call.client(),
+                Terminal.silent(),
+                id,
+                Workloads.JOB_BEGUN,
+                Instant.now().plus(Workloads.FOR_EVER));
         if (waits && !job.has("finishedAt")) {
             tell.accept("job " + id + " has been allocated resources");
         }

@@ -32,7 +32,8 @@ final class SacctmgrChanges {
         Map<Boolean, List<String>> parts = Map.of(true, new ArrayList<>(), false, new ArrayList<>());
         boolean setting = false;
         for (String word : words.subList(2, words.size())) {
-            setting = word.equalsIgnoreCase("set") || (setting && !word.equalsIgnoreCase("where"));
+            setting = (word.equalsIgnoreCase("set") && !verb.matches("add|create|delete|remove"))
+                    || (setting && !word.equalsIgnoreCase("where"));
             if (!word.matches("(?i)set|where|cluster=drover")) {
                 requireNonNull(parts.get(setting)).add(word);
             }

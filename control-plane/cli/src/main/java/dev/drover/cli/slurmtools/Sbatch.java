@@ -64,7 +64,11 @@ final class Sbatch {
     /** For an array, the highest status of its members. */
     private static int await(Invocation call, String id) {
         Document job = Workloads.JOBS.await(
-                call.client(), Terminal.silent(), id, Workloads.JOB_ENDS, Instant.now().plus(Workloads.FOR_EVER));
+                call.client(),
+                Terminal.silent(),
+                id,
+                Workloads.JOB_ENDS,
+                Instant.now().plus(Workloads.FOR_EVER));
         List<Document> failed = job.has("counts")
                 ? call.client()
                         .list(Request.get("jobs")

@@ -94,7 +94,11 @@ record SlurmReservations(Invocation call) {
     }
 
     private static Settings settings(List<String> words) {
-        return new Settings(words.stream().filter(word -> !word.matches("(?i)res(ervation)?")).toList(), "ReservationName");
+        return new Settings(
+                words.stream()
+                        .filter(word -> !word.matches("(?i)res(ervation)?"))
+                        .toList(),
+                "ReservationName");
     }
 
     List<List<String>> reservations(@Nullable String name) {

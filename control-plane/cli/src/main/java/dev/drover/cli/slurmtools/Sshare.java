@@ -38,7 +38,9 @@ final class Sshare {
     static int run(Invocation call, LongOptions given) {
         List<String> users = given.has("all")
                 ? List.of()
-                : given.has("users") ? given.list("users") : List.of(call.client().ownName());
+                : given.has("users")
+                        ? given.list("users")
+                        : List.of(call.client().ownName());
         Sshare tree = new Sshare(Associations.read(call.client()).rows(users));
         tree.weigh("root", 1);
         List<Map<String, String>> ranked = tree.usersInTurn("root").toList();

@@ -8,6 +8,7 @@ import dev.drover.cli.pbs.TorqueId;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.ShortOptions;
+import dev.drover.cli.reading.Site;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
@@ -90,10 +91,13 @@ final class Actions {
                     .with("nodes", spec.fields().get("nodes"))
                     .with("cpus", spec.fields().get("cpus"))
                     .with("tasks", spec.fields().get("tasks"));
-            Warnings warnings = new Warnings();
+            Warnings warnings = new Warnings(Site.behind(call::client));
             Document change = new PbsOptions(call.environment(), warnings).over(size, options);
             if (change.has("exclusive")) {
                 throw new Fault(0, "The placement cannot be altered. Delete the job, and submit it again.");
+            }
+            if (change.has("resources")) {
+                throw new Fault(0, "Named resources cannot be altered. Delete the job, and submit it again.");
             }
             // Torque's mem is for the whole job, and a spec's for each chunk.
             long before = new TorqueJob(Document.empty().with("spec", spec)).nodes();

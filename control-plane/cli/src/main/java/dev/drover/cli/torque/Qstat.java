@@ -2,6 +2,7 @@ package dev.drover.cli.torque;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.command.job.Submission;
 import dev.drover.cli.pbs.TorqueId;
 import dev.drover.cli.reading.ShortOptions;
 import dev.drover.cli.syntax.Invocation;
@@ -49,7 +50,9 @@ final class Qstat {
                             .collect(Collectors.joining()));
         } else if (!shown.isEmpty()) {
             call.terminal().print(wide ? Layouts.wide(shown, given.has('n'), given.has('1')) : Layouts.jobs(shown));
-            noteStale(call, shown);
+            if (!Submission.streamsMingle()) {
+                noteStale(call, shown);
+            }
         }
         return status;
     }

@@ -264,7 +264,9 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
         noteIfUndelivered(Address.lockspace(order.lockspace()));
         noteIfUndelivered(Address.membership(host, order.lockspace()));
         if (connected == null && recorded != null && recorded.off()) {
-            new LockspaceWatch(host).answerForHostThatIsOff(order, recorded.epoch()).ifPresent(router::send);
+            new LockspaceWatch(host)
+                    .answerForHostThatIsOff(order, recorded.epoch())
+                    .ifPresent(router::send);
         }
     }
 

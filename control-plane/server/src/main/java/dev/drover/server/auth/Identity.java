@@ -80,7 +80,8 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
     /** A site's own, from PEM files. The key must not be encrypted. */
     public static Identity read(Path certificates, Path keyFile) {
         try (PEMParser pem = new PEMParser(new StringReader(Texts.readStripped(keyFile)))) {
-            List<X509Certificate> chain = certificates(Texts.readStripped(certificates).getBytes(UTF_8));
+            List<X509Certificate> chain =
+                    certificates(Texts.readStripped(certificates).getBytes(UTF_8));
             for (Object part = pem.readObject(); part != null && !chain.isEmpty(); part = pem.readObject()) {
                 if (part instanceof PEMKeyPair || part instanceof PrivateKeyInfo) {
                     return new Identity(

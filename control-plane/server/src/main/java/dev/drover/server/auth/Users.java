@@ -87,7 +87,7 @@ public final class Users {
                 tables.setHosts(spec.name(), null);
             } else if (hosts != null) {
                 tables.setHosts(spec.name(), hosts);
-                tables.note(caller.name(), "limit-hosts", (spec.name() + " " + String.join(" ", hosts)).strip());
+                tables.note(caller.name(), "limit-hosts", spec.name() + " to [" + String.join(",", hosts) + "]");
             }
             return view(existing(tables.contents(), spec.name()));
         });

@@ -102,7 +102,7 @@ public record HostCapacity(
     /** What the disks on its local datastore may grow to. */
     public long localDiskBytes() {
         VmSupport.Storage storage = attributes.vms().storage();
-        Map<String, Long> made = storage == null ? Map.of() : storage.localDisks();
+        Map<String, Long> made = storage == null ? Map.of() : storage.localDiskBytes();
         return made.values().stream().mapToLong(Long::longValue).sum()
                 + occupants.stream()
                         .filter(occupant ->

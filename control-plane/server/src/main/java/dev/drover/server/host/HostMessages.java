@@ -32,26 +32,31 @@ record HostMessages(Host host) {
                     .map(PendingMessage::untilDone)
                     .ifPresent(pending::add);
         }
-        host.ledger().strays()
-                .forEach(stray -> host.service().mailForStray(stray, host.liveness())
+        host.ledger()
+                .strays()
+                .forEach(stray -> host.service()
+                        .mailForStray(stray, host.liveness())
                         .map(PendingMessage::untilDone)
                         .ifPresent(pending::add));
         if (host.liveness().state() == HostState.UP) {
-            host.service().stoppedVms(host)
-                    .forEach(vm ->
-                            pending.add(PendingMessage.untilDone(new Mail(Address.of(vm), new EvacuateDisks(host.name())))));
+            host.service()
+                    .stoppedVms(host)
+                    .forEach(vm -> pending.add(
+                            PendingMessage.untilDone(new Mail(Address.of(vm), new EvacuateDisks(host.name())))));
         }
         if (host.isOwnerPresent() && host.ownership().policy().isDedicated()) {
             host.checkOwner(null).map(PendingMessage::untilDone).ifPresent(pending::add);
         }
         if (host.ownership().mustConsult()) {
-            pending.add(PendingMessage.untilDone(
-                    new Mail(Address.POLICIES, new Policies.Consult(host.name(), host.ownership().labels()))));
+            pending.add(PendingMessage.untilDone(new Mail(
+                    Address.POLICIES,
+                    new Policies.Consult(host.name(), host.ownership().labels()))));
         }
         pending.add(watch(host.liveness().state(), host.service().isOff()));
         if (!host.workInDoubt().isEmpty()) {
-            pending.add(
-                    PendingMessage.untilDone(new Mail(Address.link(host.name()), new LinkCommand.Fence(host.liveness().epoch()))));
+            pending.add(PendingMessage.untilDone(new Mail(
+                    Address.link(host.name()),
+                    new LinkCommand.Fence(host.liveness().epoch()))));
         }
         if (host.power().wakeBy() != null) {
             pending.add(PendingMessage.untilDone(new Mail(

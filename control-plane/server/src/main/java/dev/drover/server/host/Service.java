@@ -122,7 +122,7 @@ public record Service(
         }
         Set<Workload> placed =
                 host.ledger().all().map(grant -> grant.ticket().workload()).collect(Collectors.toSet());
-        return storage.localDisks().keySet().stream()
+        return storage.localDiskBytes().keySet().stream()
                 .filter(Workload::isId)
                 .map(Workload::vm)
                 .filter(vm -> !placed.contains(vm))

@@ -70,7 +70,8 @@ public sealed interface ArrayEvent extends Event {
             return JobArrayBuilder.builder(array)
                     .spec(spec)
                     .payer(new Payer(array.owner(), spec.account()))
-                    .admission(was.renewed(was.held()).with(was.startConditions().from(spec.notBefore(), at)))
+                    .admission(
+                            was.renewed(was.held()).with(was.startConditions().from(spec.notBefore(), at)))
                     .build();
         }
     }
@@ -93,7 +94,9 @@ public sealed interface ArrayEvent extends Event {
     record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return JobArrayBuilder.builder(array).watchers(array.watchers().with(watcher, watching)).build();
+            return JobArrayBuilder.builder(array)
+                    .watchers(array.watchers().with(watcher, watching))
+                    .build();
         }
     }
 

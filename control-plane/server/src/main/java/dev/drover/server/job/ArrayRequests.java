@@ -38,7 +38,10 @@ record ArrayRequests(JobArray array, Instant now) {
         if (array.state() == JobState.STOPPING || rerun.round() != array.round()) {
             return Decision.refuse(
                     Refusal.Code.WRONG_STATE,
-                    "Job " + array.id() + (array.state() == JobState.STOPPING ? " is being cancelled." : " has just been run again."),
+                    "Job " + array.id()
+                            + (array.state() == JobState.STOPPING
+                                    ? " is being cancelled."
+                                    : " has just been run again."),
                     "Look at it, and try again.");
         }
         return failed.isEmpty()
@@ -83,7 +86,8 @@ record ArrayRequests(JobArray array, Instant now) {
     /** For a member that had no actor when the user looked. Any other is cancelled like any job. */
     Decision cancelMember(int index) {
         Members.Member member = array.members().enrolled().get(index);
-        boolean open = member == null ? array.hasMember(index) && !array.members().hasEnded(index) : !member.cancelled();
+        boolean open =
+                member == null ? array.hasMember(index) && !array.members().hasEnded(index) : !member.cancelled();
         return open
                 ? Decision.record(new ArrayEvent.MemberCancelled(index, now))
                         .andSend(array.ticket(index).withdraw())
@@ -97,7 +101,8 @@ record ArrayRequests(JobArray array, Instant now) {
                     new Mail(Address.of(array.member(index)), held ? new JobCommand.Hold() : new JobCommand.Release()));
         } else if (!array.hasMember(index) || array.members().hasEnded(index) || array.isHeld(index) == held) {
             return Decision.NOTHING;
-        } else if (array.members().apart().size() >= MOST_APART && !array.members().apart().containsKey(index)) {
+        } else if (array.members().apart().size() >= MOST_APART
+                && !array.members().apart().containsKey(index)) {
             return Decision.refuse(
                     Refusal.Code.OVER_LIMIT,
                     MOST_APART + " members of job " + array.id() + " have been held or released one by one.",
@@ -117,8 +122,9 @@ record ArrayRequests(JobArray array, Instant now) {
     }
 
     private Decision withdrawAll() {
-        return Decision.send(
-                array.inLine().stream().map(index -> array.ticket(index).withdraw()).toArray(Mail[]::new));
+        return Decision.send(array.inLine().stream()
+                .map(index -> array.ticket(index).withdraw())
+                .toArray(Mail[]::new));
     }
 
     private Decision releaseMembers() {

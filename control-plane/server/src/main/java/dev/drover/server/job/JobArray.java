@@ -355,7 +355,11 @@ public record JobArray(
     }
 
     JobArray in(JobState next, @Nullable Instant started, @Nullable Instant finished) {
-        return JobArrayBuilder.builder(this).state(next).startedAt(started).finishedAt(finished).build();
+        return JobArrayBuilder.builder(this)
+                .state(next)
+                .startedAt(started)
+                .finishedAt(finished)
+                .build();
     }
 
     JobArray with(Members changed) {

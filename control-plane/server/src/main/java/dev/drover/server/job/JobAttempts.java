@@ -255,16 +255,12 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
                     requireNonNullElse(outcome.reason(), "exited with status 0"), end.usage(), now, end.at());
         } else if (Boolean.FALSE.equals(removes) && job.spec().retries() == null) {
             return new JobEvent.Retrying(
-                    "its onExitRemove was false",
-                    end.usage(),
-                    now.plusSeconds(retryDelaySeconds()),
-                    end.at());
+                    "its onExitRemove was false", end.usage(), now.plusSeconds(retryDelaySeconds()), end.at());
         } else if (outcome.state() != JobState.FAILED || !hasRetriesLeft(job) || Boolean.TRUE.equals(removes)) {
             return new JobEvent.Ended(outcome);
         }
         int tried = job.past().retries();
-        long delay = Math.min(
-                LONGEST_RETRY_SECONDS, retryDelaySeconds() << Math.min(tried, 20));
+        long delay = Math.min(LONGEST_RETRY_SECONDS, retryDelaySeconds() << Math.min(tried, 20));
         return new JobEvent.Retrying(requireNonNull(outcome.reason()), end.usage(), now.plusSeconds(delay), end.at());
     }
 

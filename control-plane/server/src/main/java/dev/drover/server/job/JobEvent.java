@@ -84,7 +84,7 @@ public sealed interface JobEvent extends Event {
     record HeldAfterRestore(String why, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.in(JobState.HELD);
+            return job.changed().state(JobState.HELD).holdReason(why).build();
         }
     }
 

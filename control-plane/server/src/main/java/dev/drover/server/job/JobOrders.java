@@ -22,8 +22,9 @@ record JobOrders(Job job) {
     private static final long CANCEL_GRACE_SECONDS = 10;
 
     List<PendingMessage> pending() {
-        Stream<PendingMessage> asking =
-                job.state().isFinal() ? Stream.empty() : job.startConditions().pending(Address.of(Workload.job(job.id())));
+        Stream<PendingMessage> asking = job.state().isFinal()
+                ? Stream.empty()
+                : job.startConditions().pending(Address.of(Workload.job(job.id())));
         return Stream.of(
                         Stream.ofNullable(ownMessage()),
                         MultiHostRules.pending(job),
@@ -41,19 +42,23 @@ record JobOrders(Job job) {
             case QUEUED ->
                 job.isWaiting()
                         ? PendingMessage.toScheduler(new SchedulerCommand.Demand(
-                                job.ticket(), job.shape(), job.submittedAt(), requireNonNullElse(job.spec().priority(), 0)))
+                                job.ticket(),
+                                job.shape(),
+                                job.submittedAt(),
+                                requireNonNullElse(job.spec().priority(), 0)))
                         : null;
             case STARTING ->
                 job.otherHosts().isReady() && !new PoolRules(job).isAwaited()
                         ? PendingMessage.untilDone(order(attempt -> new Order.StartJob(
                                 attempt,
                                 job.owner(),
-                                job.spec().on(
-                                        requireNonNull(job.placement())
-                                                .grant()
-                                                .shape()
-                                                .needs(),
-                                        job.hosts().size()),
+                                job.spec()
+                                        .on(
+                                                requireNonNull(job.placement())
+                                                        .grant()
+                                                        .shape()
+                                                        .needs(),
+                                                job.hosts().size()),
                                 job.hosts(),
                                 null,
                                 job.shares(),
@@ -61,10 +66,12 @@ record JobOrders(Job job) {
                                 null)))
                         : null;
             case RUNNING, SUSPENDED ->
-                job.adjusted().orderWhileRunning(requireNonNull(job.placement()), job.directive(), job.state() == JobState.SUSPENDED);
+                job.adjusted()
+                        .orderWhileRunning(
+                                requireNonNull(job.placement()), job.directive(), job.state() == JobState.SUSPENDED);
             case STOPPING ->
-                PendingMessage.untilDone(order(attempt ->
-                        new Order.Stop(attempt, job.directive().evicts() ? job.directive().graceSeconds() : CANCEL_GRACE_SECONDS)));
+                PendingMessage.untilDone(order(attempt -> new Order.Stop(
+                        attempt, job.directive().evicts() ? job.directive().graceSeconds() : CANCEL_GRACE_SECONDS)));
             case HELD, SUCCEEDED, FAILED, CANCELLED -> null;
         };
     }

@@ -208,7 +208,10 @@ public record Lockspace(
     }
 
     Lockspace prepared(@Nullable Format format, @Nullable String failure) {
-        return LockspaceBuilder.builder(this).preparation(preparation.ended(failure)).found(format).build();
+        return LockspaceBuilder.builder(this)
+                .preparation(preparation.ended(failure))
+                .found(format)
+                .build();
     }
 
     Lockspace with(long request, Leases next) {

@@ -237,7 +237,7 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     public Map<String, List<Workload>> inTheWayOfReservations(long nowMillis) {
         advance(nowMillis);
-        return capacities.reserved.inTheWay(capacities);
+        return capacities.reserved.conflicts(capacities);
     }
 
     public boolean couldEverTake(Workload workload, PlacementRequest shape) {

@@ -254,7 +254,7 @@ final class ReservedTimes {
     }
 
     /** For each, the other work that may still be on its hosts when it begins, and leaves it short. */
-    Map<String, List<Workload>> inTheWay(HostCapacities capacities) {
+    Map<String, List<Workload>> conflicts(HostCapacities capacities) {
         Map<String, List<Workload>> found = new TreeMap<>();
         byName.forEach((name, window) -> found.put(
                 name,

@@ -59,7 +59,9 @@ public record Slot(
             // Either this is late, or the release was lost.
             return Decision.send(recheck());
         }
-        return canEvaluate(checkOwner.policy(), checkOwner.conditions()) ? lookForOwner(checkOwner, now) : Decision.NOTHING;
+        return canEvaluate(checkOwner.policy(), checkOwner.conditions())
+                ? lookForOwner(checkOwner, now)
+                : Decision.NOTHING;
     }
 
     @Override
@@ -144,8 +146,8 @@ public record Slot(
     }
 
     private Decision lookForOwner(SlotCommand.CheckOwner checkOwner, Instant now) {
-        PolicyEvaluation.Finding owner =
-                evaluate(checkOwner.policy(), checkOwner.conditions(), null, now).ask(Setting.IS_OWNER);
+        PolicyEvaluation.Finding owner = evaluate(checkOwner.policy(), checkOwner.conditions(), null, now)
+                .ask(Setting.IS_OWNER);
         Decision decision = Decision.NOTHING;
         if (owner.holds() != (activity.phase() == Phase.OWNER)) {
             decision = Decision.record(

@@ -68,7 +68,9 @@ public final class GuestStreams {
     /** The flow takes what is for the host and gives what comes from it. Use it at once. */
     public CompletableFuture<Flow<ByteString, ByteString, NotUsed>> open(
             String user, Placement placement, Blueprint vm, GuestStream stream) {
-        if (openByUser.getOrDefault(user, 0) >= MOST_EACH) {
+        // One that is being opened counts too, or a burst would pass the limit.
+        if (openByUser.merge(user, 1, Integer::sum) > MOST_EACH) {
+            release(user);
             throw new Refusal(
                             Refusal.Code.OVER_LIMIT,
                             user + " already has " + MOST_EACH + " screens, logins and downloads open.",
@@ -89,7 +91,10 @@ public final class GuestStreams {
                     requireOpened(fetched, placement.host());
                     return connected;
                 })
-                .whenComplete((ends, failure) -> waiting.remove(key))
+                .whenComplete((ends, failure) -> {
+                    waiting.remove(key);
+                    release(user);
+                })
                 .thenApply(ends -> counted(user, ends));
     }
 
@@ -116,10 +121,13 @@ public final class GuestStreams {
                                 .addAttributes(StreamRefAttributes.bufferCapacity(CHUNKS_IN_FLIGHT)))
                 .watchTermination((none, ended) -> {
                     openByUser.merge(user, 1, Integer::sum);
-                    var unused = ended.whenComplete((done, failure) ->
-                            openByUser.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1));
+                    var unused = ended.whenComplete((done, failure) -> release(user));
                     return none;
                 });
+    }
+
+    private void release(String user) {
+        openByUser.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1);
     }
 
     /** The agent's side. A ticket that nobody waits with leaves a connection that ends when the references lapse. */

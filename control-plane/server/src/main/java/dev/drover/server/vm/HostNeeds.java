@@ -21,7 +21,8 @@ final class HostNeeds {
     private HostNeeds() {}
 
     /** The disks are given for a migration that takes them along. */
-    static PlacementRequest request(Vm vm, @Nullable String only, List<String> notOn, Operation.@Nullable Destination disks) {
+    static PlacementRequest request(
+            Vm vm, @Nullable String only, List<String> notOn, Operation.@Nullable Destination disks) {
         VmSpec spec = vm.spec();
         Run run = vm.run();
         Constraints wants = new Constraints(

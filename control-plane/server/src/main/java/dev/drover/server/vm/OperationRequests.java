@@ -92,9 +92,7 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
                     .request(null, new Operation.Destination(move.datastore(), move.datastoreId(), true));
         }
         Decision begun = begin(move, vm.isIdle(), "It must be running, stopped or held.");
-        return vm.hasDisks() || begun.events().isEmpty()
-                ? begun
-                : new Operations(vm, now).finishAtOnce(begun, null);
+        return vm.hasDisks() || begun.events().isEmpty() ? begun : new Operations(vm, now).finishAtOnce(begun, null);
     }
 
     @Override

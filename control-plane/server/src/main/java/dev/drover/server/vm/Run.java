@@ -124,7 +124,13 @@ public record Run(
     }
 
     Run started(Instant at) {
-        return RunBuilder.builder(this).step(Step.STARTED).disks(new Disks(Disks.Extent.MADE, disks.datastoreId(), step == Step.ARRIVING ? disks.discarded() : null)).startedAt(at).doubt(null).build();
+        return RunBuilder.builder(this)
+                .step(Step.STARTED)
+                .disks(new Disks(
+                        Disks.Extent.MADE, disks.datastoreId(), step == Step.ARRIVING ? disks.discarded() : null))
+                .startedAt(at)
+                .doubt(null)
+                .build();
     }
 
     Run seen(boolean paused) {

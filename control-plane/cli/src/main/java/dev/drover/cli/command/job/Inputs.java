@@ -136,8 +136,7 @@ final class Inputs {
     }
 
     private static String copy(InputStream archive, Path file, Path input) throws IOException {
-        try (DigestOutputStream out =
-                new DigestOutputStream(Files.newOutputStream(file), Sha256.digest())) {
+        try (DigestOutputStream out = new DigestOutputStream(Files.newOutputStream(file), Sha256.digest())) {
             byte[] buffer = new byte[1 << 16];
             long size = 0;
             for (int count; (count = archive.read(buffer)) >= 0; out.write(buffer, 0, count)) {

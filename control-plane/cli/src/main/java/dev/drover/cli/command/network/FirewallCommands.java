@@ -85,7 +85,7 @@ public final class FirewallCommands {
             throw Failure.usage("Give all the rules that it is to have with --allow, or else --allow-nothing.");
         }
         Document firewall =
-                send(call, Request.post("firewalls", call.operand(0), "set").body(rules(call)));
+                send(call, Request.post("firewalls", call.operand(0), "alter").body(rules(call)));
         for (Instant deadline = Instant.now().plus(TO_APPLY);
                 firewall.number("outdatedVms") > 0 && Instant.now().isBefore(deadline); ) {
             Client.pause(Duration.ofMillis(200));

@@ -120,10 +120,10 @@ public final class ReservationCommands {
                                                 && ZoneId.getAvailableZoneIds().contains(zone)
                                         ? zone
                                         : null)));
-        if (!made.list("inTheWay", String.class).isEmpty()) {
+        if (!made.list("conflicts", String.class).isEmpty()) {
             call.terminal()
                     .warn("work that was placed earlier may still be there when it begins: "
-                            + Text.shortened(String.join(", ", made.list("inTheWay", String.class)), 200)
+                            + Text.shortened(String.join(", ", made.list("conflicts", String.class)), 200)
                             + ". No job is stopped for a reservation; drover host drain --deadline does that.");
         }
         return made;
@@ -185,6 +185,6 @@ public final class ReservationCommands {
                 .field("Hosts", where(reservation))
                 .field("CPUs", spec.find("cpus"))
                 .field("For", purpose(spec))
-                .field("In the way", Cells.joined(reservation.list("inTheWay", String.class), ", "));
+                .field("Conflicts", Cells.joined(reservation.list("conflicts", String.class), ", "));
     }
 }

@@ -86,7 +86,7 @@ final class VmSet {
                                 call.client()
                                         .send(Request.put("vms", vm, "firewalls")
                                                 .body(Document.empty().with("firewalls", given.all(FIREWALL)))))
-                        : call.client().send(Request.post("vms", vm, "set").body(change)),
+                        : call.client().send(Request.post("vms", vm, "alter").body(change)),
                 vm -> "VM " + vm.text("id")
                         + (!change.has("router")
                                 ? " is changed"

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param state {@code active} or {@code upcoming}
  * @param cpusByHost for one of so many CPUs, where they are
- * @param inTheWay the first 100 jobs and VMs that were placed before it was made, and may still be there when it begins
+ * @param conflicts the first 100 jobs and VMs that were placed before it was made, and may still be there when it begins
  */
 public record ReservationView(
         String name,
@@ -21,4 +21,4 @@ public record ReservationView(
         Instant from,
         Instant until,
         @Nullable Map<String, Cpus> cpusByHost,
-        @Nullable List<Workload> inTheWay) {}
+        @Nullable List<Workload> conflicts) {}

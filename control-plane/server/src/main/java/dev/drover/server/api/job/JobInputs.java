@@ -30,8 +30,8 @@ final class JobInputs {
                 ? completedFuture(null)
                 : parcels.keep(owner, names, job.toString())
                         .thenAccept(kept -> spec.transfers()
-                                .forEach(transfer ->
-                                        ParcelStreams.requireWithinLimit("The job's inputs", ParcelStreams.size(uploaded(transfer, kept)))));
+                                .forEach(transfer -> ParcelStreams.requireWithinLimit(
+                                        "The job's inputs", ParcelStreams.size(uploaded(transfer, kept)))));
     }
 
     static List<String> checksums(Transfer transfer) {

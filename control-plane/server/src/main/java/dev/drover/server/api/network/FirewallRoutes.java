@@ -49,7 +49,7 @@ public final class FirewallRoutes implements Resource {
                         .query(Parameter.OWNER)
                         .gives(200, Body.json(FirewallView.class))
                         .to(firewalls::show),
-                Route.of("setFirewall", "POST /v1/firewalls/{name}/set", Access.USER)
+                Route.of("alterFirewall", "POST /v1/firewalls/{name}/alter", Access.USER)
                         .summary("Replace a firewall's rules. Each VM behind it gets them as soon as it can")
                         .takes(Body.json(FirewallRules.class))
                         .query(Parameter.OWNER)

@@ -107,7 +107,7 @@ public final class ReservationRoutes implements Resource {
     }
 
     private CompletableFuture<ReservationView> shown(String name, SchedulingRules all) {
-        return inTheWay()
+        return conflicts()
                 .thenApply(work -> Stream.ofNullable(all.reservations().get(name))
                         .flatMap(reservation -> view(reservation, work))
                         .findFirst()
@@ -118,7 +118,7 @@ public final class ReservationRoutes implements Resource {
         String after = call.after(Lists.SORT_KEY);
         return rules.read()
                 .thenCombine(
-                        inTheWay(),
+                        conflicts(),
                         (all, work) -> Pages.of(
                                 call,
                                 all.reservations().tailMap(after, false).values().stream()
@@ -127,7 +127,7 @@ public final class ReservationRoutes implements Resource {
     }
 
     /** Empty for one that is over. */
-    private static Stream<ReservationView> view(Reservation reservation, Map<String, List<Workload>> inTheWay) {
+    private static Stream<ReservationView> view(Reservation reservation, Map<String, List<Workload>> conflicts) {
         ReservationSpec spec = reservation.spec();
         Instant now = Instant.now();
         return spec.startAsOf(now).stream()
@@ -138,12 +138,12 @@ public final class ReservationRoutes implements Resource {
                         from,
                         spec.endOf(from),
                         spec.cpus() == null ? null : reservation.cpusByHost(),
-                        inTheWay.get(spec.name())));
+                        conflicts.get(spec.name())));
     }
 
-    private CompletableFuture<Map<String, List<Workload>>> inTheWay() {
+    private CompletableFuture<Map<String, List<Workload>>> conflicts() {
         return entities.<SchedulerMessage.ReservationsChecked>ask(
                         Address.SCHEDULER, SchedulerMessage.CheckReservations::new, PATIENCE)
-                .handle((checked, failure) -> failure == null ? checked.inTheWay() : Map.of());
+                .handle((checked, failure) -> failure == null ? checked.conflicts() : Map.of());
     }
 }

@@ -30,7 +30,8 @@ public final class Retention {
     private final Supplier<CompletableFuture<List<Host>>> hosts;
     private final EntityRouter entities;
     private final SerialTask pruning = new SerialTask(
-            this::prune, failure -> LOG.warn("Could not prune the history, and will try again: {}", failure.toString()));
+            this::prune,
+            failure -> LOG.warn("Could not prune the history, and will try again: {}", failure.toString()));
 
     public Retention(
             Database database,

@@ -23,7 +23,6 @@ import dev.drover.server.lockspace.ReceivedScan;
 import dev.drover.server.metrics.Gauges;
 import dev.drover.server.metrics.Meters;
 import dev.drover.server.scheduler.actor.SchedulerMessage;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -219,8 +218,7 @@ public final class MetricsRoutes implements Resource {
         for (Renewal renewal : renewals) {
             ReceivedScan received = renewal.received();
             if (received != null && renewal.member().memberStatus().state() == MembershipState.JOINED) {
-                long millis = received.scan().renewalAgeMillis()
-                        + Duration.between(received.at(), Instant.now()).toMillis();
+                long millis = received.renewalAgeMillis(Instant.now());
                 gauges.set(
                         "lease.renewal.age.seconds",
                         "Since the last renewal that a host has told of",

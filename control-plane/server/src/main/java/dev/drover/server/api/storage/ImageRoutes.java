@@ -122,7 +122,8 @@ public final class ImageRoutes implements Resource {
                 .thenCompose(
                         entries -> images.after(after.name(), after.owner(), call.listedUser(), entries, limit + 1))
                 .thenCompose(images::withCopies)
-                .thenApply(found -> Pages.of(found, limit, image -> new Call.NameAndOwner(image.name(), image.owner()).toString()));
+                .thenApply(found ->
+                        Pages.of(found, limit, image -> new Call.NameAndOwner(image.name(), image.owner()).toString()));
     }
 
     private static @Nullable List<String> sharedWith(Call call) {

@@ -49,7 +49,7 @@ public record VmDeviceRoutes(VmRoutes vms, VmOperationRoutes operations, VmClaim
     @Override
     public List<Route> routes() {
         return List.of(
-                Route.of("setVm", "POST /v1/vms/{id}/set", Access.USER)
+                Route.of("alterVm", "POST /v1/vms/{id}/alter", Access.USER)
                         .summary("Rename, hand over or protect a VM, or change how it restarts and boots")
                         .takes(Body.json(VmChange.class))
                         .gives(200, Body.json(VmView.class))

@@ -30,7 +30,7 @@ public sealed interface SchedulerMessage extends Message {
 
     record CheckReservations(ActorRef<ReservationsChecked> replyTo) implements SchedulerMessage {}
 
-    record ReservationsChecked(Map<String, List<Workload>> inTheWay) implements SchedulerMessage {}
+    record ReservationsChecked(Map<String, List<Workload>> conflicts) implements SchedulerMessage {}
 
     /** Asks why work waits. With no workload, it is any of that shape. */
     record Describe(@Nullable Workload workload, PlacementRequest shape, Depth depth, ActorRef<Description> replyTo)

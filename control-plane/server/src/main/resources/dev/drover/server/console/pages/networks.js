@@ -87,7 +87,7 @@ export const firewalls = page => collection(page, {
       warning: 'Running VMs get the new rules at once.',
       fields: [RULES],
       present: firewall,
-      send: ({allow}) => send('POST', `${route}/set`, {query: {owner: firewall.owner}, body: {allow: allow ?? []}}),
+      send: ({allow}) => send('POST', `${route}/alter`, {query: {owner: firewall.owner}, body: {allow: allow ?? []}}),
     }),
     deleteButton(firewall, route, 'One that a VM is behind is refused.'),
   ],

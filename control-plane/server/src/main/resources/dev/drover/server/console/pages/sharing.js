@@ -117,7 +117,7 @@ export const reservations = page => collection(page, {
     ['Repeats', ({spec}) => spec.repeat],
     ['Of', ({spec}) => clipped(spec.cpus ? count(spec.cpus, 'CPU') : listed(spec.hosts, 'all hosts'))],
     ['For', ({spec}) => clipped(listed([...spec.accounts ?? [], ...spec.users ?? []], 'maintenance'))],
-    ['In the way', ({inTheWay}) => inTheWay?.slice(0, 5).map((/** @type {string} */ work) => [workLink(work), ' ']), 'rest'],
+    ['Conflicts', ({conflicts}) => conflicts?.slice(0, 5).map((/** @type {string} */ work) => [workLink(work), ' ']), 'rest'],
   ],
   actions: (reservation, route) => isAtLeast('operator') && deleteButton(reservation, route, 'Its hosts are open to all work again.'),
 });

@@ -86,4 +86,4 @@ const settings = vm => [
 
 /** @type {(vm: Item, route: string, given: Item) => Promise<unknown>} */
 const change = (vm, route, {owner, protect, ...rest}) =>
-  post(`${route}/set`, {...rest, protect: Boolean(protect), owner: owner === vm.owner ? undefined : owner});
+  post(`${route}/alter`, {...rest, protect: Boolean(protect), owner: owner === vm.owner ? undefined : owner});
