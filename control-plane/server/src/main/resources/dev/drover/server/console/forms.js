@@ -11,6 +11,8 @@ import {empty, heading, link} from './widgets.js';
 /** @import {Field} from './fields.js' */
 /** @import {Item, Page} from './types.js' */
 
+const AFRESH = 'To make others, clear the form.';
+
 const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 /**
@@ -19,6 +21,7 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
  * @param {Progress} progress @param {string} route @param {Item[]} specs @returns {Promise<Item | undefined>} the last
  */
 export async function createEach(progress, route, specs) {
+  if (progress.made >= specs.length) throw new Error(`An earlier try made ${progress.made}, so none is left to make. ${AFRESH}`);
   let last;
   while (progress.made < specs.length) {
     try {
@@ -74,7 +77,8 @@ export function pageForm(page, {title, verb, back, fields, create}) {
   const draft = JSON.parse(sessionStorage.getItem(place) ?? 'null') ?? {texts: {}, progress: {made: 0, key: randomKey()}};
   const texts = {...draft.texts, ...textsOf(fields.filter(({name}) => page.query[name]), page.query)};
 
-  const element = form(fields, texts, [h('button.action.primary', verb), link(back, 'Go back')], async sent => {
+  const buttons = [h('button.action.primary', verb), link(back, 'Go back'), h('button.apart', {type: 'button', onclick: clear}, 'Clear the form')];
+  const element = form(fields, texts, buttons, async sent => {
     keep();
     const address = await create(read(fields, sent), draft.progress).finally(keep);
     if (address === null) return;
@@ -87,6 +91,12 @@ export function pageForm(page, {title, verb, back, fields, create}) {
     sessionStorage.setItem(place, JSON.stringify(draft));
   }
 
+  function clear() {
+    sessionStorage.removeItem(place);
+    location.reload();
+  }
+
+  if (draft.progress.made) element.prepend(h('p.warnings', `An earlier try made some of these, so this makes only the rest. ${AFRESH}`));
   element.addEventListener('input', keep);
   element.classList.add('panel');
   element.querySelector('[name]')?.toggleAttribute('autofocus');
