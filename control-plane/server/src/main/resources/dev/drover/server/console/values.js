@@ -36,8 +36,9 @@ export const decimal = text =>
 /** @param {string} text */
 export const whole = text => (/^-?\d{1,9}$/.test(text) ? Number(text) : refuse(text, 'is not a whole number', 'Use only digits.'));
 
-/** @param {string} text */
-export const names = text => text.split(/[,\n]/).map(name => name.trim()).filter(Boolean);
+/** Only a group's name may have a space in it. @param {string} text */
+export const names = text => text.split(/[,\n]/).map(name => name.trim()).filter(Boolean)
+  .map(name => (/^[^@].*\s|\s@/.test(name) ? refuse(name, 'is not one name', 'Put commas between names.') : name));
 
 /** @param {string} text */
 export const lines = text => text.split('\n').map(line => line.trim()).filter(line => line && !line.startsWith('#'));
@@ -60,6 +61,6 @@ export function exactSize(bytes) {
 
 /** The same for `duration`. @param {number} seconds */
 export function exactDuration(seconds) {
-  const at = UNIT_SECONDS.findIndex(unit => seconds % unit === 0);
+  const at = UNIT_SECONDS.findIndex(unit => (seconds || 1) % unit === 0);
   return `${seconds / UNIT_SECONDS[at]}${'dhms'[at]}`;
 }

@@ -44,7 +44,7 @@ const RESERVATION = [
   {name: 'start', label: 'Start', kind: 'time', required: true},
   {name: 'durationSeconds', label: 'Duration', kind: 'duration', required: true, hint: 'Such as 4h'},
   {name: 'repeat', label: 'Repeat', choices: ['daily', 'weekly'], usual: 'never'},
-  {name: 'hosts', label: 'Hosts', kind: 'names'},
+  {name: 'hosts', label: 'Hosts', kind: 'names', hint: 'With commas between'},
   {name: 'cpus', label: 'Or so many CPUs', kind: 'decimal'},
   {name: 'allHosts', label: 'Or all hosts', kind: 'flag'},
   {name: 'accounts', label: 'For the accounts', kind: 'names'},

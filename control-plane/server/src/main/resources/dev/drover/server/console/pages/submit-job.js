@@ -1,4 +1,5 @@
 // @ts-check
+import {notify} from '../actions.js';
 import {path, post} from '../api.js';
 import {h, patch} from '../dom.js';
 import {namesIn} from '../fields.js';
@@ -14,8 +15,8 @@ const MOST_BYTES = 700 * 1024;
 const FIELDS = [
   {name: 'text', label: 'Script', kind: 'script', required: true, hint: 'Commands, a script with #SBATCH or #PBS lines, or an HTCondor file'},
   {name: 'file', label: 'Or read it from a file', kind: 'file'},
-  {name: 'directory', label: 'Directory', hint: 'Where it is submitted from. What you fill in from here on replaces the script\'s own'},
-  {name: 'name', label: 'Name'},
+  {name: 'directory', label: 'Directory', hint: 'The full path in which you would run sbatch or qsub'},
+  {name: 'name', label: 'Name', hint: 'This and the fields below replace what the script says'},
   {name: 'queue', label: 'Queue', choices: namesIn('queues'), usual: 'default'},
   {name: 'account', label: 'Account', choices: namesIn('accounts'), usual: 'your default'},
   {name: 'array.indices', label: 'Array', hint: 'Such as 1-100, or 1-100%10 for ten at a time'},
@@ -27,6 +28,13 @@ const FIELDS = [
   {name: 'held', label: 'Hold it until it is released', kind: 'flag'},
 ];
 
+/** @param {string} text */
+function arraySpec(text) {
+  const [, indices, most] = /^([^%]+)(?:%([1-9]\d{0,8}))?$/.exec(text) ?? [];
+  if (!indices) throw new Error(`Array: '${text}' cannot be read. Write it like 1-100, or 1-100%10 for ten at a time.`);
+  return {indices, maxRunning: most && Number(most)};
+}
+
 /** @param {Page} page */
 export default function submitJob(page) {
   const warned = h('div.warnings', {role: 'alert'});
@@ -37,11 +45,10 @@ export default function submitJob(page) {
 
   /** @param {Item} given @param {Progress} progress */
   async function create({text, directory, array, ...options}, progress) {
-    const [indices, most] = array?.indices.split('%') ?? [];
     const {specs, warnings} = await post('job-files', {
       ...(upload ?? {text}),
       directory,
-      options: {...options, file: undefined, array: array && {indices, maxRunning: most && (Number(most) || most)}},
+      options: {...options, file: undefined, array: array && arraySpec(array.indices)},
     });
     patch(warned, warnings.length > 0 && [
       h('strong', 'Nothing is submitted yet. Read these, and press Submit again to go on.'),
@@ -61,8 +68,12 @@ export default function submitJob(page) {
   form?.file.addEventListener('change', async () => {
     /** @type {File | undefined} */
     const file = form.file.files[0];
-    form.file.setCustomValidity(file && file.size > MOST_BYTES ? 'That is too large for a script. Choose another file.' : '');
-    if (!file || !form.file.reportValidity()) return;
+    if (!file) return;
+    if (file.size > MOST_BYTES) {
+      form.file.value = '';
+      notify(`${file.name} is too large for a script. Choose another file.`, 'bad');
+      return;
+    }
     form.text.value = await file.text();
     form.dispatchEvent(new Event('input'));
     upload = {name: file.name, base64: btoa(Array.from(new Uint8Array(await file.arrayBuffer()), byte => String.fromCharCode(byte)).join(''))};

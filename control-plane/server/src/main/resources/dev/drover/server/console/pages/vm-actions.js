@@ -58,7 +58,7 @@ export function vmActions(vm, route) {
       subject,
       fields: [
         {name: 'cpus', label: 'CPUs', kind: 'decimal'},
-        {name: 'vcpus', label: 'Processors that the guest sees', kind: 'whole'},
+        {name: 'vcpus', label: 'Processors that the guest sees', kind: 'whole', hint: 'Raise this too, or the guest cannot use more CPUs'},
         {name: 'memoryBytes', label: 'Memory', kind: 'size'},
       ],
       present: spec,
@@ -78,7 +78,7 @@ export function vmActions(vm, route) {
 
 /** @type {(vm: Item) => Field[]} */
 const settings = vm => [
-  {name: 'name', label: 'Name'},
+  {name: 'name', label: 'Name', usual: 'as it is'},
   {name: 'restart', label: 'Start it again', choices: ['never', 'on-failure', 'always'], required: true},
   ...(isAtLeast('operator') && AT_REST.includes(vm.state) ? [{name: 'owner', label: 'Owner', required: true}] : []),
   {name: 'protect', label: 'Protect it from being deleted or reverted', kind: 'flag'},

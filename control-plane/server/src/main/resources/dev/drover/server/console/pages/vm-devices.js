@@ -39,7 +39,10 @@ const disks = (vm, route, may) => panel('Disks', [
       {name: 'sizeBytes', label: 'A new disk of this size', kind: 'size'},
       {name: 'volume', label: 'Or a volume', choices: namesIn('volumes', volume => volume.owner === vm.owner && !volume.vm)},
     ],
-    send: (disk, key) => operate(post(`${route}/disks`, disk, key)),
+    async send(disk, key) {
+      if (Object.keys(disk).length !== 1) throw new Error('Give a size or choose a volume, but not both.');
+      await operate(post(`${route}/disks`, disk, key));
+    },
   }),
   may && vm.host && formButton('Move', {
     subject: 'its disks',
