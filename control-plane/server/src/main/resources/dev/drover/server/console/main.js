@@ -42,6 +42,7 @@ const PAGES = new Map(Object.entries({
 const main = document.getElementById('page');
 let signedIn = new AbortController();
 let showing = new AbortController();
+let shownAddress;
 
 function notFound(page) {
   page.title('Not found');
@@ -50,6 +51,14 @@ function notFound(page) {
 
 /** Names a filter or a choice, which keeps the focus when using it draws the page anew. */
 const control = element => element.name || (element.matches('.choice a') && element.text);
+
+function decoded(segment) {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
 
 function leavePage() {
   showing.abort();
@@ -60,12 +69,14 @@ function showPage() {
   leavePage();
   showing = new AbortController();
   const {signal} = showing;
-  const [address, search] = location.hash.replace(/^#\/?/, '').split('?');
-  const [section, id] = address.split('/');
+  const [place, search] = location.hash.replace(/^#\/?/, '').split('?');
+  const address = place.replace(/\/+$/, '');
+  const [section, id] = address.split('/').map(decoded);
   const query = Object.fromEntries(new URLSearchParams(search));
   const problem = h('p.problem', {role: 'alert'});
   const root = h('div.stack');
-  const focused = main.contains(document.activeElement) && control(document.activeElement);
+  const focused = address === shownAddress && main.contains(document.activeElement) && control(document.activeElement);
+  shownAddress = address;
   main.replaceChildren(problem, root);
   main.ariaBusy = null;
   showShell({section});
