@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -120,6 +121,30 @@ class VmDevicesIT {
                 .isEqualTo(links);
         assertThat(host.processes())
                 .noneMatch(process -> Site.commandLine(process.pid()).contains("dnsmasq"));
+    }
+
+    @Test
+    @Tag("full")
+    void aBridgeGoesWithItsLastGuestEvenIfDhcpCouldNotRestartWhenAnEarlierOneLeft() {
+        drover("network create brief --nat");
+        List<String> guests = Stream.generate(() -> farm.create(
+                        "tiny",
+                        "nics",
+                        List.of(Map.of("network", "brief")),
+                        "requirements",
+                        "TARGET.Machine == \"h1\""))
+                .limit(2)
+                .toList();
+        guests.forEach(id -> drover("vm wait " + id));
+        Lan.Machine host = farm.hostOf(guests.get(0)).agent.machine;
+        String bridge = farm.vm(guests.get(0)).at("/nics/0/bridge").asText();
+
+        host.run("ip", "link", "delete", bridge).ok();
+        drover("vm delete --wait " + guests.get(0));
+        Site.eventually().until(() -> host.run("ip", "-brief", "link").ok().contains(bridge));
+        drover("vm delete --wait " + guests.get(1));
+
+        assertThat(host.run("ip", "-brief", "link").ok()).doesNotContain(bridge);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.drover.agent.network;
 
 import dev.drover.agent.host.Account;
+import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Programs;
 import dev.drover.agent.work.StateFiles;
 import dev.drover.protocol.Abilities;
@@ -10,14 +11,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps what this host's guests need of the network in step with their cards, which it has on disk for the next agent. */
 public final class GuestNetworks {
+    private static final Logger LOG = LoggerFactory.getLogger(GuestNetworks.class);
     private static final int VERSION = 1;
 
     private record Stored(int version, List<Card> cards) {}
@@ -26,6 +28,7 @@ public final class GuestNetworks {
     private final boolean filters;
     private final Function<String, Path> files;
     private final Map<String, List<Card>> cards = new TreeMap<>();
+    private final Map<String, NicView> leaving = new TreeMap<>();
 
     /**
      * @param filters without this it only names ports
@@ -66,12 +69,9 @@ public final class GuestNetworks {
         if (!filters || (had.isEmpty() && wanted.isEmpty())) {
             return;
         }
-        Set<String> kept = wanted.stream().map(card -> listedAs(card.nic())).collect(Collectors.toSet());
-        for (Card card : had) {
-            if (!kept.contains(listedAs(card.nic()))) {
-                NetworkServices.leave(listedAs(card.nic()), card.nic());
-            }
-        }
+        had.forEach(card -> leaving.put(listedAs(card.nic()), card.nic()));
+        wanted.forEach(card -> leaving.remove(listedAs(card.nic())));
+        leave();
         if (wanted.isEmpty()) {
             cards.remove(vm);
             filter.apply(all(), had);
@@ -86,6 +86,7 @@ public final class GuestNetworks {
 
     /** Nothing announces that a site's firewall has flushed the rules, or that a DHCP server has died. */
     public synchronized void renew() throws IOException, InterruptedException {
+        leave();
         filter.apply(all(), List.of());
         join(all());
     }
@@ -93,6 +94,18 @@ public final class GuestNetworks {
     /** Once the agent has no guests. */
     public synchronized void remove() throws IOException, InterruptedException {
         filter.remove();
+    }
+
+    /** What fails is tried again at the next renewal. */
+    private void leave() throws InterruptedException {
+        for (Map.Entry<String, NicView> port : Map.copyOf(leaving).entrySet()) {
+            try {
+                NetworkServices.leave(port.getKey(), port.getValue());
+                leaving.remove(port.getKey());
+            } catch (IOException e) {
+                LOG.warn("Cannot yet take the port {} off its network: {}", port.getKey(), Failures.describe(e));
+            }
+        }
     }
 
     private void join(List<Card> some) throws IOException, InterruptedException {

@@ -23,30 +23,38 @@ public record PidFile(Path file, String mark) {
     public Optional<Long> pid() {
         try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
             return Optional.of(Long.parseLong(new String(in.readNBytes(16), UTF_8).strip()))
-                    .filter(this::runs);
+                    .filter(pid -> read(pid, "cmdline").contains(mark));
         } catch (IOException | NumberFormatException e) {
             return Optional.empty();
         }
     }
 
-    /** It is not the agent's child, so nothing tells of its exit. */
+    /** Afterwards its sockets are closed, so that the next one can have them. */
     public void stop() throws InterruptedException {
         Optional<ProcessHandle> process = pid().flatMap(ProcessHandle::of);
         if (process.isPresent()) {
             process.get().destroy();
-            long deadline = System.nanoTime() + EXIT.toNanos();
-            while (runs(process.get().pid()) && System.nanoTime() - deadline < 0) {
-                Thread.sleep(POLL_MILLIS);
-            }
+            awaitExit(process.get());
             process.get().destroyForcibly();
+            awaitExit(process.get());
         }
     }
 
-    private boolean runs(long pid) {
+    /** It is not the agent's child, so nothing tells of its exit. Its command line empties too early, with its files still open. */
+    private static void awaitExit(ProcessHandle process) throws InterruptedException {
+        long deadline = System.nanoTime() + EXIT.toNanos();
+        while (process.isAlive()
+                && !read(process.pid(), "status").contains("\nState:\tZ")
+                && System.nanoTime() - deadline < 0) {
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    private static String read(long pid, String entry) {
         try {
-            return new String(Files.readAllBytes(Path.of("/proc/" + pid + "/cmdline")), UTF_8).contains(mark);
+            return new String(Files.readAllBytes(Path.of("/proc/" + pid, entry)), UTF_8);
         } catch (IOException gone) {
-            return false;
+            return "";
         }
     }
 }
