@@ -16,6 +16,13 @@ final class Answers {
             "images",
             "networks",
             "networks/lan/addresses",
+            "accounts",
+            "usage?by=account&account=physics",
+            "reservations",
+            "resources",
+            "volumes",
+            "firewalls",
+            "templates",
             "policies",
             "leases",
             "settings",
@@ -24,7 +31,8 @@ final class Answers {
             "jobs?array=sweep&limit=3");
 
     /** What a host says afresh, or what the next start rightly changes. */
-    private static final List<String> FLEETING = List.of("observedAt", "position", "next", "recentCpuHours");
+    private static final List<String> FLEETING = List.of(
+            "observedAt", "position", "next", "recentCpuHours", "recentHours", "recentHoursByUser", "spentHours");
 
     private Answers() {}
 

@@ -136,9 +136,11 @@ class StoredClusterIT {
         ada.post("/v1/jobs/" + api.get("/v1/jobs/held").get("id").asText() + "/release");
         api.awaitJob("dependent", "succeeded");
 
-        site.drover("job", "release", "waiting-array", "transfer").ok();
-        site.drover("job", "wait", "--timeout", "2m", "waiting-array", "transfer")
-                .ok();
+        for (JsonNode held : api.list("/v1/jobs?state=held")) {
+            String id = held.get("id").asText();
+            site.drover("job", "release", id).ok();
+            site.drover("job", "wait", "--timeout", "2m", id).ok();
+        }
         assertThat(site.scratch.resolve("doubled")).hasContent("once\nonce");
 
         site.drover("vm", "snapshot", "revert", "kept", "first").ok();

@@ -40,6 +40,7 @@ final class UsedCluster {
     static void store(Site site, Path folder) throws IOException, SQLException {
         UsedCluster cluster = new UsedCluster(site.start("--cpus", "4", "--memory", "4G"));
         cluster.rules();
+        cluster.sharing();
         cluster.leases();
         cluster.vms();
         cluster.jobs();
@@ -63,6 +64,16 @@ final class UsedCluster {
         drover("network create lan --bridge br0 --range 10.0.0.10-10.0.0.200 --gateway 10.0.0.1");
     }
 
+    private void sharing() {
+        drover("account create site --members root,ada --default-for root,ada");
+        drover("account create physics --parent site --share 3 --members root --cpus 64 --budget 50000h");
+        drover("resource create matlab --count 2");
+        // So far off that it does not come while the stored cluster is in use.
+        drover(
+                "reservation create course --start 2099-01-31T10:00 --duration 2h --cpus 1 --accounts physics --repeat weekly");
+        drover("job submit --name licensed --account physics --resource matlab=1 --walltime 1m --wait -- true");
+    }
+
     private void leases() {
         drover("lockspace create san " + site.scratch.resolve("san") + " --io-timeout 2s");
         drover("lease create san/db");
@@ -77,10 +88,17 @@ final class UsedCluster {
                 drover("vm create --image tiny --name kept --memory 16M --wait").strip(),
                 1);
         drover("vm stop kept --wait");
+        drover("volume create data --size 1M");
+        drover("vm disk attach kept --volume data");
         drover("vm snapshot create kept first");
         drover("vm create --image tiny --name gone --memory 16M --wait");
         drover("vm delete gone --wait");
-        drover("vm create --image tiny --name networked --memory 16M --network lan --hold");
+        drover("firewall create web --allow tcp:22,443@10.0.0.0/8");
+        drover("template add small --image tiny --memory 16M --firmware uefi --tpm --disk-bus scsi");
+        drover("vm create --template small --name networked --network lan --hold");
+        drover("vm set networked --firewall web");
+        drover("vm set networked --protect true");
+        drover("image share tiny --users ada,account:physics");
     }
 
     private void jobs() throws IOException {
@@ -95,6 +113,10 @@ final class UsedCluster {
         String held =
                 drover("job submit --name held --hold --lease san/db -- true").strip();
         drover("job submit --name dependent --after-ok " + held + " -- true");
+        Files.writeString(
+                site.scratch.resolve("steps.sh"),
+                "#!/bin/sh\n#SBATCH -H -J steps -A physics -L matlab -n 2 -t 5 --signal=USR1@60 --export=NONE\nsrun true\n");
+        drover("job submit steps.sh");
         drover("job submit --name waiting-array --hold --array 1-9:2%2 -- true");
         Files.writeString(site.scratch.resolve("input"), "once\n");
         Files.writeString(site.scratch.resolve("transfer.sub"), CONDOR_FILE);
