@@ -55,7 +55,7 @@ public final class MessageNames {
         add("watch", Watch.class);
         add("vm", VmCommand.class, Evacuate.class, EvacuateDisks.class);
         add("streams", GuestStreams.Connected.class);
-        add("workload", WorkloadCommand.class, WorkloadCommand.OfMember.class);
+        add("workload", WorkloadCommand.class, WorkloadCommand.OfMember.class, WorkloadCommand.Unused.class);
         add("slot", SlotCommand.class);
         add("host", HostCommand.class, LedgerCommand.class);
         add("link", LinkCommand.class, LinkMessage.class);

@@ -42,7 +42,7 @@ public interface AttemptRules {
         Placement current = current();
         if (wants(offer.grant())) {
             return place(offer);
-        } else if (current == null || !current.grant().equals(offer.grant())) {
+        } else if (current == null || !current.isConcernedBy(offer)) {
             return decline(offer.grant());
         }
         return offer.directive().serial() > directive().serial() ? obey(offer.directive()) : Decision.NOTHING;

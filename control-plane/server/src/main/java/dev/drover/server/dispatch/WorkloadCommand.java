@@ -101,6 +101,24 @@ public sealed interface WorkloadCommand extends Command.For<WorkloadCommand.Rece
         }
     }
 
+    /**
+     * In place of the offer of a grant that a rewound database has and its agent does not. Work that had not yet taken it must
+     * not take it now, since another host may be about to report that it ran the work.
+     */
+    record Unused(Grant grant) implements Command.For<Receiver> {
+        @Override
+        public Decision whenAbsent() {
+            return Decision.send(grant.giveBack());
+        }
+
+        @Override
+        public Decision decideFor(Receiver workload, Instant now) {
+            Decision offered = workload.hear(new Offer(grant, Directive.NONE), now);
+            boolean wouldTakeIt = !offered.events().isEmpty();
+            return wouldTakeIt ? Decision.send(grant.giveBack()) : offered;
+        }
+    }
+
     /** To an array, of a member that was placed between a backup and its restore. */
     record OfMember(Reported reported) implements Command.For<Array> {
         @Override

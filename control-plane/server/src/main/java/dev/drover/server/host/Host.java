@@ -18,6 +18,7 @@ import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
@@ -93,9 +94,7 @@ public record Host(
         return after.ownership.policy().equals(ownership.policy())
                 ? adopted
                 : adopted.and(repeatSample(adopt.policy(), null))
-                        .andSend(ledger.grants().values().stream()
-                                .map(after::claim)
-                                .toArray(Mail[]::new));
+                        .andSend(after.claims().toArray(Mail[]::new));
     }
 
     /** For a host that the backup has. One that it has as off or asleep may have been given work since. */
@@ -158,6 +157,18 @@ public record Host(
         return Decision.record(new HostEvent.Granted(grant, now))
                 .andSend(claim(grant))
                 .and(repeatSample(ownership.policy(), grant.slot()));
+    }
+
+    /** A claim has its slot offer the grant. After a restore, that waits for the agent to say which grants were used. */
+    Stream<Mail> claims() {
+        return ledger.isHeard() ? ledger.grants().values().stream().map(this::claim) : Stream.empty();
+    }
+
+    /** For a grant that the agent is not known to have. Work that has no use for it gives it back. */
+    Mail offerAgain(Grant grant) {
+        return ledger.isFromBeforeRestore(grant.claim())
+                ? new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.Unused(grant))
+                : claim(grant);
     }
 
     Mail claim(Grant grant) {

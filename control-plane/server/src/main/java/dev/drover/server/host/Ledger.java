@@ -161,7 +161,11 @@ public record Ledger(
 
     /** It was started between the backup and the restore, so it has no grant. */
     boolean isStray(Attempt attempt) {
-        return eraOf(attempt.claim()) < era() && !holds(attempt.slot(), attempt.claim());
+        return isFromBeforeRestore(attempt.claim()) && !holds(attempt.slot(), attempt.claim());
+    }
+
+    boolean isFromBeforeRestore(long claim) {
+        return eraOf(claim) < era();
     }
 
     boolean isFull() {

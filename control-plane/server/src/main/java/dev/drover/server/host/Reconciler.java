@@ -23,8 +23,10 @@ record Reconciler(Host host) {
         Ledger ledger = host.ledger();
         ledger.all().forEach(grant -> {
             Digest.Phase phase = phases.remove(grant.claim());
-            if (phase == null && ledger.holds(grant.slot(), grant.claim())) {
-                // The slot offers it again, and a workload that has no use for it gives it back.
+            boolean held = ledger.holds(grant.slot(), grant.claim());
+            if (held && phase == null) {
+                mail.add(host.offerAgain(grant));
+            } else if (held && !ledger.isHeard()) {
                 mail.add(host.claim(grant));
             }
             if (phase == null || phase == Digest.Phase.STARTING) {
@@ -42,9 +44,7 @@ record Reconciler(Host host) {
 
     /** For when even agreement proves nothing: the database was rewound, or work may have been given up. */
     Decision doubtAll() {
-        return Decision.send(Stream.concat(
-                        host.ledger().grants().values().stream().map(host::claim),
-                        host.ledger().all().map(Reconciler::wake))
+        return Decision.send(Stream.concat(host.claims(), host.ledger().all().map(Reconciler::wake))
                 .toArray(Mail[]::new));
     }
 

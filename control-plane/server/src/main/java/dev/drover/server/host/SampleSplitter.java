@@ -46,7 +46,10 @@ final class SampleSplitter {
             Resources seen = use == null ? free.plus(needs) : needs;
             double share = shareOf(seen, use == null ? owner.load() : undealt);
             undealt -= shareOf(needs, undealt);
-            mail.add(new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, policy, conditions(seen, use, share))));
+            if (use != null || !host.ledger().isFromBeforeRestore(grant.claim())) {
+                mail.add(new Mail(
+                        grant.slotAddress(), new SlotCommand.Claim(grant, policy, conditions(seen, use, share))));
+            }
         }
         host.checkOwner(conditions(free, null, shareOf(free, owner.load()))).ifPresent(mail::add);
         return mail;

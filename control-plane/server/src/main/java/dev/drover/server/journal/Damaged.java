@@ -45,6 +45,8 @@ public record Damaged(Address actor, String why) implements State {
     private List<Mail> answer(Command command) {
         if (command instanceof WorkloadCommand.Offer offer) {
             return List.of(new Mail(Address.link(offer.grant().host()), new LinkCommand.DeclineIfIdle(offer.grant())));
+        } else if (command instanceof WorkloadCommand.Unused unused) {
+            return answer(new WorkloadCommand.Offer(unused.grant(), Directive.NONE));
         } else if (command instanceof WorkloadCommand.HostLost lost && lost.off()) {
             return List.of(lost.grant().giveBack());
         } else if (command instanceof SlotCommand.Claim claim && claim.policy().isDedicated()) {

@@ -296,4 +296,22 @@ class HostTest {
                         .hasForgotten(2))
                 .isTrue();
     }
+
+    @Test
+    void afterARestoreAGrantIsOfferedOnlyIfItsAgentHasTheWork() {
+        State connected = after(UP, connectHaving(2, 5));
+        Digest.Entry running = new Digest.Entry(new Attempt(Workload.job("1"), 1, 1, 1), Digest.Phase.RUNNING);
+
+        assertThat(sent(UP, connectHaving(1, 5))).doesNotContain("Claim");
+        assertThat(after(connected, judge(2, HostState.DOWN)).pending())
+                .extracting(message -> message.mail().command().getClass().getSimpleName())
+                .contains("Unused")
+                .doesNotContain("Claim");
+        assertThat(sent(connected, new HostCommand.Sampled(OwnerActivity.NONE, List.of(), null)))
+                .doesNotContain("Claim");
+        assertThat(sent(connected, new HostCommand.Reconcile(2, new Digest(List.of()))))
+                .containsExactly("Unused", "Wake");
+        assertThat(sent(connected, new HostCommand.Reconcile(2, new Digest(List.of(running)))))
+                .containsExactly("Claim");
+    }
 }
