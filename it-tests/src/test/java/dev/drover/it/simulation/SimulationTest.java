@@ -425,9 +425,11 @@ class SimulationTest {
                 .singleElement()
                 .matches(pools -> pools.holders().isEmpty());
         // A slot that missed its release stays as it is until its next claim, and is shown by its host's ledger.
-        assertThat(plane.states(Slot.class))
+        // It leaves memory once its last directive has a receipt.
+        assertThat(plane.entities.values())
+                .filteredOn(entity -> entity.stored instanceof Slot)
                 .isNotEmpty()
-                .allMatch(slot -> slot.pending().isEmpty());
+                .allMatch(slot -> slot.stored.pending().isEmpty() || !slot.isInMemory());
         assertThat(plane.states(Host.class))
                 .isNotEmpty()
                 .allMatch(host ->
