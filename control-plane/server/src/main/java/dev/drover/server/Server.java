@@ -113,9 +113,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
                         new Inventory(database),
                         this::hostIsAhead,
                         tokens::wasAddedByAdmin));
-        node.system()
-                .getWhenTerminated()
-                .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
+        node.whenOut().thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
     }
 
     /** Serves until it can no longer. */

@@ -28,6 +28,8 @@ import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.apache.pekko.Done;
 import org.apache.pekko.actor.AddressFromURIString;
 import org.apache.pekko.actor.BootstrapSetup;
 import org.apache.pekko.actor.CoordinatedShutdown;
@@ -183,6 +185,16 @@ public final class Node {
                         .runAll(CoordinatedShutdown.jvmExitReason())
                         .toCompletableFuture()
                 : completedFuture(null);
+    }
+
+    /** Completes without waiting for every actor to stop, since one may be stuck on a database that is out of reach. */
+    public CompletionStage<?> whenOut() {
+        CompletableFuture<Done> out = new CompletableFuture<>();
+        CoordinatedShutdown.get(system).addTask(CoordinatedShutdown.PhaseBeforeActorSystemTerminate(), "out", () -> {
+            out.complete(Done.done());
+            return out;
+        });
+        return CompletableFuture.anyOf(out, system.getWhenTerminated().toCompletableFuture());
     }
 
     /** Stops every actor, and closes the ports. */
