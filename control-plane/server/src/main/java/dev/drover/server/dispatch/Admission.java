@@ -62,11 +62,7 @@ public record Admission(SchedulingRules rules, Submitter who) {
         if (asked.first() != null && asked.first() && !who.byOperator() && (before == null || before.first() == null)) {
             throw forbidden("Only an operator can put a job first.", "Order your own jobs with priority.");
         }
-        // With no queue of its own, a job is simply in the one that its QOS names.
-        JobSpec spec = JobSpecBuilder.builder(asked)
-                .account(account)
-                .queue(asked.queue() == null ? asked.qos() : asked.queue())
-                .build();
+        JobSpec spec = JobSpecBuilder.builder(asked).account(account).build();
         List<QueueSpec> queues =
                 PlacementRequest.queuesOf(spec).all().stream().map(this::queue).toList();
         for (QueueSpec queue : queues) {
@@ -77,12 +73,8 @@ public record Admission(SchedulingRules rules, Submitter who) {
                 requireOpen(queue, account);
             }
         }
-        // The defaults of the QOS come first.
-        for (int i = queues.size() - 1; i >= 0; i--) {
-            spec = queues.get(i).admit(spec);
-        }
-        // What the other queue filled in must keep to the limits of the QOS too.
-        return withMemory(queues.size() == 1 ? spec : queues.get(1).admit(spec));
+        return withMemory(
+                queues.size() == 1 ? queues.get(0).admit(spec) : queues.get(0).admit(spec, queues.get(1)));
     }
 
     /** Another system's file names an account whether or not this site has any. */

@@ -150,6 +150,22 @@ class AccountsTest {
     }
 
     @Test
+    void aQosAloneKeepsToTheLimitsOfTheDefaultQueue() {
+        Admission admission = Given.admission(
+                new Floor(1, 8)
+                        .queue("{\"name\":\"default\",\"limits\":{\"cpus\":2,\"walltimeSeconds\":60}}")
+                        .queue("{\"name\":\"long\",\"limits\":{\"walltimeSeconds\":600}}")
+                        .rules(),
+                "ann");
+
+        assertThat(admission.of(Given.jobSpec(",\"qos\":\"long\""), null))
+                .extracting(JobSpec::queueName, JobSpec::walltimeSeconds)
+                .containsExactly("default", 60L);
+        assertThatThrownBy(() -> admission.of(Given.jobSpec(",\"qos\":\"long\",\"cpus\":4"), null))
+                .hasMessageContaining("The queue default allows a job at most");
+    }
+
+    @Test
     void aJobThatIsPutFirstPassesHigherQueuesAndPreemptsNothing() {
         Floor floor = new Floor(1, 1)
                 .queue("{\"name\":\"urgent\",\"priority\":1000}")

@@ -139,6 +139,24 @@ public record QueueSpec(
                 .build();
     }
 
+    /** The defaults of the QOS come first. What neither has a default for is the lower of their limits. */
+    public JobSpec admit(JobSpec asked, QueueSpec qos) {
+        JobSpec spec = asked.withDefaults(qos.usual())
+                .withDefaults(usual())
+                .withDefaults(new Size(
+                        null,
+                        lower(most().memoryBytes(), qos.most().memoryBytes()),
+                        null,
+                        null,
+                        lower(most().walltimeSeconds(), qos.most().walltimeSeconds())));
+        // This queue may spread its tasks over more hosts, so the QOS checks again.
+        return qos.admit(admit(qos.admit(spec)));
+    }
+
+    private static @Nullable Long lower(@Nullable Long one, @Nullable Long other) {
+        return one == null || (other != null && other < one) ? other : one;
+    }
+
     private Tasks spread(Tasks tasks, JobSpec spec) {
         Tasks within = tasks.within(most(), spec.needs());
         if ((long) within.mostNodes() * within.mostOnAHost() < tasks.count()) {
