@@ -10,6 +10,8 @@ import dev.drover.it.rig.Guests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -22,7 +24,8 @@ class VmRewindIT {
         try (Farm farm = new Farm(1)) {
             Api api = farm.api;
             farm.servers.backUpDatabase();
-            String vm = farm.create("tiny");
+            farm.user.drover("volume", "create", "data", "--size", "16M").ok();
+            String vm = farm.create("tiny", "disks", List.of(Map.of("image", "tiny"), Map.of("volume", "data")));
             JsonNode before = api.awaitVm(vm, "running");
             String stopped = farm.create("tiny");
             String deleted = farm.create("tiny");
@@ -41,6 +44,10 @@ class VmRewindIT {
                     });
             assertThat(api.awaitVm(vm, "running").get("nics")).isEqualTo(before.get("nics"));
             assertThat(api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble()).isEqualTo(0.25);
+            assertThat(api.get("/v1/volumes").get("items")).singleElement().satisfies(volume -> {
+                assertThat(volume.get("name").asText()).isEqualTo("data");
+                assertThat(volume.get("vm").asText()).isEqualTo(vm);
+            });
             assertThat(farm.vm(farm.create("tiny", "held", true)).at("/nics/0/ip"))
                     .isNotEqualTo(before.at("/nics/0/ip"));
 
@@ -56,6 +63,8 @@ class VmRewindIT {
             farm.user.drover("vm", "delete", "--wait", vm).ok();
             eventually()
                     .until(() -> api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble() == 0);
+            eventually().until(() -> !api.get("/v1/volumes/data").has("vm"));
+            assertThat(api.get("/v1/volumes/data").get("host").asText()).isEqualTo("h1");
         }
     }
 }

@@ -6,11 +6,13 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.network.Ipv4;
+import dev.drover.protocol.api.vm.DiskSpec;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.Payer;
+import dev.drover.server.inventory.Volumes;
 import dev.drover.server.job.FoundJob;
 import dev.drover.server.runtime.Sender;
 import dev.drover.server.vm.VmCommand;
@@ -31,7 +33,7 @@ record FoundWork(String host, Inventory inventory, Sender router, long restoreEp
                         new WorkloadCommand.Reported(host, found.report(), true))));
     }
 
-    /** With its images and its addresses. */
+    /** With its images, its volumes and its addresses. */
     void takeUp(ToServer.VmSinceBackup found) {
         Workload workload = found.report().attempt().workload();
         var unused = inventory
@@ -56,12 +58,16 @@ record FoundWork(String host, Inventory inventory, Sender router, long restoreEp
                 });
     }
 
-    private static boolean hold(Inventory.Tables tables, long id, String owner, Blueprint vm) {
+    private boolean hold(Inventory.Tables tables, long id, String owner, Blueprint vm) {
         boolean unknown = tables.isPastId(id) && tables.admit(id);
         if (unknown) {
             vm.images().forEach(image -> tables.images().hold(image.name(), image.owner(), Set.of(), id));
             tables.vms().set(id, owner, vm.datastore(), vm.diskBytes());
-            vm.volumes().forEach(volume -> tables.volumes().attach(volume.id(), id));
+            for (DiskSpec disk : vm.spec().disks()) {
+                if (disk.volume() != null) {
+                    new Volumes(tables, owner).takeUp(vm.volume(disk.volume()), vm.diskBytes(disk), id, host);
+                }
+            }
         }
         // Also for one that is known by now, since its network may only just have been added again.
         for (NicView nic : vm.nics()) {

@@ -11,6 +11,7 @@ import dev.drover.protocol.api.storage.VolumeSpec;
 import dev.drover.protocol.api.storage.VolumeView;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.security.SecureRandom;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for one user's volumes, within one transaction. */
@@ -42,6 +43,15 @@ public record Volumes(Inventory.Tables tables, String owner) {
                     .exception();
         }
         return volume;
+    }
+
+    /** For a VM that was found after a rewind. The second name is used only if another volume has the first. */
+    public void takeUp(VolumeFile file, long sizeBytes, long vm, String host) {
+        for (String name : List.of(file.name(), "found-" + file.id())) {
+            tables.volumes().add(file.id(), name, owner, file.datastore(), sizeBytes);
+        }
+        tables.volumes().attach(file.id(), vm);
+        tables.volumes().locate(file.id(), file.copy(), host, true);
     }
 
     public VolumeTable.Volume named(String name) {
