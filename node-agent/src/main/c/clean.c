@@ -23,6 +23,7 @@ void remove_own_files(void) {
 void clean_up(bool keep_tmp_dir) {
     EACH_FIELD(cgroup, "cgroup2") if (!removed_at_once(cgroup)) remove_tree(cgroup);
     EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
+    EACH_FIELD(unfinished, "fetchDir") remove_tree(unfinished);
     remove_own_files();
     remove_sessions();
     if (keep_tmp_dir || removed_at_once(field("tmpDir"))) return;

@@ -29,6 +29,7 @@ class ContainersIT {
 
     private static Api admin;
     private static Api user;
+    private static Api another;
     private static Path work;
 
     @BeforeAll
@@ -47,14 +48,8 @@ class ContainersIT {
         site.run(List.of("cp", "-r", System.getProperty("drover.distribution"), installed.toString()))
                 .ok();
         admin = site.using(installed).start("--libvirt", "off", "--cpus", "10").api();
-        if (Site.ROOT) {
-            admin.post("/v1/users", Map.of("name", OWNER, "role", "user"));
-        }
-        user = Site.ROOT
-                ? admin.withToken(admin.post("/v1/tokens", Map.of("user", OWNER))
-                        .get("token")
-                        .asText())
-                : admin;
+        user = Site.ROOT ? addUser(OWNER) : admin;
+        another = Site.ROOT ? addUser("daemon") : admin;
         shell("""
                 mkdir -p root/bin
                 cp "$(command -v busybox)" root/bin
@@ -64,6 +59,12 @@ class ContainersIT {
                 apptainer --silent build --disable-cache "$TMPDIR/image.sif" "$PWD/root"
                 mv "$TMPDIR/image.sif" .
                 """);
+    }
+
+    private static Api addUser(String name) {
+        admin.post("/v1/users", Map.of("name", name, "role", "user"));
+        return admin.withToken(
+                admin.post("/v1/tokens", Map.of("user", name)).get("token").asText());
     }
 
     @AfterAll
@@ -162,29 +163,84 @@ class ContainersIT {
         assertThat(output(job)).isEqualTo("inside\n0: inside\n1: inside\n");
     }
 
+    /** A registry on loopback that holds one image. */
+    private record Registry(Process process, Path requests, String image) implements AutoCloseable {
+        static Registry start(String moreSettings, String pushOptions) throws IOException {
+            int port;
+            try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                port = free.getLocalPort();
+            }
+            Path settings = Files.writeString(
+                    site.scratch.resolve("registry.yml"),
+                    "{version: 0.1, storage: {inmemory: {}}, http: {addr: '127.0.0.1:" + port + "'}" + moreSettings
+                            + "}");
+            Path requests = site.scratch.resolve("requests");
+            Registry registry = new Registry(
+                    new ProcessBuilder("docker-registry", "serve", settings.toString())
+                            .redirectOutput(requests.toFile())
+                            .redirectError(ProcessBuilder.Redirect.DISCARD)
+                            .start(),
+                    requests,
+                    "docker://127.0.0.1:" + port + "/tiny:1");
+            try {
+                shell("""
+                        tar -C root -cf "$TMPDIR/layer.tar" .
+                        (cd "$TMPDIR" && rm -f image.tar && skopeo copy -q tarball:layer.tar oci-archive:image.tar)
+                        install -m 644 "$TMPDIR/image.tar" .
+                        skopeo copy -q --retry-times 5 --dest-tls-verify=false %s oci-archive:"$TMPDIR/image.tar" %s
+                        """.formatted(pushOptions, registry.image));
+                return registry;
+            } catch (AssertionError e) {
+                registry.close();
+                throw e;
+            }
+        }
+
+        long blobsFetched() {
+            return Site.read(requests)
+                    .lines()
+                    .filter(line -> line.contains("\"GET /v2/tiny/blobs/"))
+                    .count();
+        }
+
+        @Override
+        public void close() {
+            process.destroyForcibly().onExit().join();
+        }
+    }
+
     @Test
     @Tag("full")
-    void anArrayFetchesItsImageOnceAndRunsThroughAKillOfTheServer() throws Exception {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
+    void anImageBehindAPasswordIsKeptForItsUserAlone() throws IOException {
+        Path passwords = Files.writeString(
+                site.scratch.resolve("passwords"),
+                "ann:$2b$04$R7ZvbHW5ysHLJFgp1qwTguRyEDktOwHHUbzajBfm0k3KOAe8yu90i\n");
+        try (Registry registry = Registry.start(
+                ", auth: {htpasswd: {realm: test, path: '" + passwords + "'}}", "--dest-creds ann:secret")) {
+            Map<String, String> login =
+                    Map.of("APPTAINER_DOCKER_USERNAME", "ann", "APPTAINER_DOCKER_PASSWORD", "secret");
+            String copy = output(submit(registry.image, "readlink $TMPDIR/.drover-*/image", "env", login))
+                    .strip();
+
+            assertThat(shell("stat -c '%U %a' " + copy)).isEqualTo(OWNER + " 700\n");
+            assertThat(output(submit(registry.image, "cat /marker"))).isEqualTo("inside\n");
+            assertThat(registry.blobsFetched()).isEqualTo(2);
+            if (Site.ROOT) {
+                String other = another.submit("true", "container", registry.image, "workDir", work.toString());
+                assertThat(admin.get("/v1/jobs/" + other + "/wait?timeoutSeconds=120")
+                                .get("reason")
+                                .asText())
+                        .startsWith("cannot fetch the image");
+            }
+            Files.delete(Path.of(copy));
         }
-        Path settings = Files.writeString(
-                site.scratch.resolve("registry.yml"),
-                "{version: 0.1, storage: {inmemory: {}}, http: {addr: '127.0.0.1:" + port + "'}}");
-        Path requests = site.scratch.resolve("requests");
-        Process registry = new ProcessBuilder("docker-registry", "serve", settings.toString())
-                .redirectOutput(requests.toFile())
-                .redirectError(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        try {
-            String image = "docker://127.0.0.1:" + port + "/tiny:1";
-            shell("""
-                    tar -C root -cf "$TMPDIR/layer.tar" .
-                    (cd "$TMPDIR" && skopeo copy -q tarball:layer.tar oci-archive:image.tar)
-                    install -m 644 "$TMPDIR/image.tar" .
-                    skopeo copy -q --retry-times 5 --dest-tls-verify=false oci-archive:"$TMPDIR/image.tar" %s
-                    """.formatted(image));
+    }
+
+    @Test
+    @Tag("full")
+    void aHostFetchesAnImageOnceForAllUsersAndRunsItThroughAKillOfTheServer() throws Exception {
+        try (Registry registry = Registry.start("", "")) {
+            String image = registry.image;
             assertThat(output(submit("oci-archive:image.tar", "cat /marker"))).isEqualTo("inside\n");
             assertThat(output(submit("image.tar", "cat /marker"))).isEqualTo("inside\n");
 
@@ -200,10 +256,14 @@ class ContainersIT {
             for (int index = 1; index <= 10; index++) {
                 assertThat(output(array + "." + index)).isEqualTo("inside\n");
             }
-            assertThat(Site.read(requests).lines().filter(line -> line.contains("\"GET /v2/tiny/blobs/")))
+            String other = another.submit("cat /marker", "container", image, "workDir", work.toString());
+            admin.get("/v1/jobs/" + other + "/wait?timeoutSeconds=120");
+            assertThat(another.text("/v1/jobs/" + other + "/logs")).isEqualTo("inside\n");
+            assertThat(registry.blobsFetched())
                     .as("its configuration and its one layer")
-                    .hasSize(2);
-            assertThat(shell("stat -c '%U %a' $(sort -u began.*)")).isEqualTo(OWNER + " 700\n");
+                    .isEqualTo(2);
+            assertThat(shell("stat -c '%U %a' $(sort -u began.*)"))
+                    .isEqualTo(System.getProperty("user.name") + " 755\n");
 
             JsonNode missing = ended(submit(image + "0", "true"));
             assertThat(missing.get("state").asText()).isEqualTo("failed");
@@ -212,8 +272,6 @@ class ContainersIT {
                     .contains("manifest unknown");
             assertThat(admin.get("/v1/hosts/local").has("reason")).isFalse();
             shell("cache=$(dirname $(cat began.1)); rm -f $(cat began.1); find $cache -empty -delete");
-        } finally {
-            registry.destroyForcibly().waitFor();
         }
     }
 

@@ -96,6 +96,7 @@ final class Agent implements AutoCloseable {
                         jobs.meter(),
                         vms.newMeter(),
                         new OwnMeter(settings.dataDir().resolve("run"), vms::daemonRoot)),
+                jobs.sharedCores(settings.capacity().cpus())::confine,
                 new Console(settings.consoleDevices()),
                 link::sample);
     }

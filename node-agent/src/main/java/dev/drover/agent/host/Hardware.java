@@ -48,7 +48,7 @@ public final class Hardware {
         return new Processors((int) cores, threads.cardinality());
     }
 
-    static BitSet cpuList(String list) {
+    public static BitSet cpuList(String list) {
         BitSet cpus = new BitSet();
         for (Matcher range = RANGE.matcher(list); range.find(); ) {
             cpus.set(

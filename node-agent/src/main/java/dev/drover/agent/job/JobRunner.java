@@ -20,6 +20,7 @@ import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -394,11 +395,11 @@ public final class JobRunner implements Runner {
         }
         if (job == null || job.leases == null || job.leases.release()) {
             attempts.ended(record);
-            if (job != null && !job.cachedImage.isEmpty()) {
+            if (job != null && !job.cachedImages.isEmpty()) {
                 settings.containers()
                         .cache()
                         .trim(attempts.live().stream()
-                                .map(other -> other.cachedImage)
+                                .flatMap(other -> other.cachedImages.stream())
                                 .collect(Collectors.toSet()));
             }
         } else {
@@ -440,6 +441,11 @@ public final class JobRunner implements Runner {
 
     public Confinement confinement() {
         return confinement;
+    }
+
+    /** For a host that offers the server so many CPUs. */
+    public SharedCores sharedCores(Cpus offered) {
+        return new SharedCores(settings.cores(), offered, attempts::live);
     }
 
     public Meter meter() {

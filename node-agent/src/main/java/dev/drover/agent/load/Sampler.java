@@ -20,13 +20,17 @@ public final class Sampler implements AutoCloseable {
     private static final Path PROC = Path.of("/proc");
 
     private final List<Meter> meters;
+    private final Consumer<List<Meter.Use>> placement;
     private final Console console;
     private final Consumer<LoadSample> sink;
     private final ScheduledExecutorService thread = Threads.serial("sampler");
     private @Nullable Loads loads;
 
-    public Sampler(List<Meter> meters, Console console, Consumer<LoadSample> sink) {
+    /** The placement is told the processes of all work, which only a sample finds. */
+    public Sampler(
+            List<Meter> meters, Consumer<List<Meter.Use>> placement, Console console, Consumer<LoadSample> sink) {
         this.meters = meters;
+        this.placement = placement;
         this.console = console;
         this.sink = sink;
     }
@@ -48,13 +52,12 @@ public final class Sampler implements AutoCloseable {
         double host = Loads.busySeconds(
                 KernelFiles.field(PROC.resolve("stat"), "cpu ").orElseThrow());
         Processes processes = new Processes(PROC);
-        return new Loads.Totals(
-                at,
-                host,
-                meters.stream()
-                        .map(meter -> meter.read(processes))
-                        .reduce(Meter.Reading::plus)
-                        .orElseThrow());
+        Meter.Reading reading = meters.stream()
+                .map(meter -> meter.read(processes))
+                .reduce(Meter.Reading::plus)
+                .orElseThrow();
+        placement.accept(reading.uses());
+        return new Loads.Totals(at, host, reading);
     }
 
     private static long uptimeSeconds() {

@@ -19,6 +19,8 @@ public interface Libc extends Library {
 
     int setfsuid(int uid);
 
+    int sched_setaffinity(int thread, long maskBytes, long[] mask);
+
     int open(byte[] path, int flags);
 
     int socket(int domain, int type, int protocol);

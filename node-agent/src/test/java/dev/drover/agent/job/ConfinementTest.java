@@ -5,11 +5,17 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.drover.agent.host.Cores;
 import dev.drover.agent.host.Gpus;
+import dev.drover.agent.host.Hardware;
+import dev.drover.agent.host.KernelFiles;
+import dev.drover.agent.load.Processes;
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -52,6 +58,50 @@ class ConfinementTest {
                             "script", "echo $DROVER_CPUS; taskset -pc " + all + " $$ >/dev/null; echo " + ALLOWED)))
                     .isEqualTo(own + "\n" + (held ? own : all) + "\n");
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void sharedWorkLeavesTheCoreThatAJobOwnsAndGetsItBack(Rig.Tracking tracking) throws Exception {
+        try (Rig rig = new Rig(directory, tracking)) {
+            assumeTrue(rig.cores.cpus().size() >= 2, "This needs two processors.");
+            rig.cores = new Cores(rig.cores.cpus().subList(0, 2));
+            rig.restart();
+            String script = "echo $$; exec sleep 600";
+            String shared = rig.line(rig.start("script", script, "cpus", 0.5));
+            Attempt owner = rig.start("script", script);
+            String own = rig.line(owner);
+            BitSet before = allowed(shared);
+            BitSet both = new BitSet();
+            rig.cores.cpus().forEach(cpu -> cpu.processors().forEach(both::set));
+
+            confine(rig, "3");
+            assertThat(allowed(shared))
+                    .as("with more CPUs offered than there are")
+                    .isEqualTo(before);
+            confine(rig, "2");
+            BitSet rest = allowed(shared);
+            assertThat(rest.intersects(allowed(own))).isFalse();
+            rest.or(allowed(own));
+            assertThat(rest).isEqualTo(both);
+
+            rig.runner.obey(new Order.Stop(owner, 0));
+            rig.end(owner);
+            confine(rig, "2");
+            assertThat(allowed(shared)).isEqualTo(both);
+        }
+    }
+
+    private static void confine(Rig rig, String offered) {
+        rig.runner
+                .sharedCores(Cpus.of(new BigDecimal(offered)))
+                .confine(
+                        rig.runner.meter().read(new Processes(Path.of("/proc"))).uses());
+    }
+
+    private static BitSet allowed(String pid) {
+        return Hardware.cpuList(KernelFiles.field(Path.of("/proc", pid, "status"), "Cpus_allowed_list:")
+                .orElseThrow());
     }
 
     @Test

@@ -19,17 +19,20 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The images that jobs have fetched from registries, one file for each user and image. A user's own job fills the file, and
- * only that user can read or change it. Only the jobs' thread calls this.
+ * The images that jobs have fetched from registries. One that anyone may fetch is one file, which every user can read. One
+ * that needs a password is a file for each user, which only that user can read or change. Only the jobs' thread calls this.
  */
 public final class ContainerCache {
     private static final Logger LOG = LoggerFactory.getLogger(ContainerCache.class);
+
+    private static final String FETCH = "fetch-";
 
     private record Image(Path file, int owner, long bytes, FileTime used) {}
 
@@ -46,6 +49,15 @@ public final class ContainerCache {
 
     Path fileFor(String owner, String image) throws IOException {
         return directory().resolve(digest(owner + "\0" + image));
+    }
+
+    Path publicFileFor(String image) throws IOException {
+        return fileFor("", image);
+    }
+
+    /** The job's supervisor makes it, and removes it. */
+    Path newFetchDir() throws IOException {
+        return directory().resolve(FETCH + UUID.randomUUID());
     }
 
     /** Anyone can take a name in the tmpDir, so this one ends at random and is known by its owner. */
@@ -66,8 +78,9 @@ public final class ContainerCache {
     public void trim(Set<String> inUse) {
         try (Stream<Path> files = Files.list(directory())) {
             List<Image> idle = new ArrayList<>();
-            for (Path file :
-                    files.filter(each -> !inUse.contains(each.toString())).toList()) {
+            for (Path file : files.filter(each -> !inUse.contains(each.toString())
+                            && !each.getFileName().toString().startsWith(FETCH))
+                    .toList()) {
                 // The supervisor gives an image this bit once it is whole.
                 if (Files.getPosixFilePermissions(file).contains(PosixFilePermission.OWNER_EXECUTE)
                         && Files.size(file) <= mostBytes) {

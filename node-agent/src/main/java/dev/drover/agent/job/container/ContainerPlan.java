@@ -38,12 +38,12 @@ public final class ContainerPlan {
         Path directory = context.scratch().get();
         boolean remote = image.startsWith(REGISTRY);
         plan.add("container", remote ? image : file(spec, image.replaceFirst("^oci-archive:", "")))
-                .add(
-                        "cachedImage",
-                        remote ? containers.cache().fileFor(context.order().owner(), image) : null)
                 .add("containerDir", directory)
                 .add("apptainer", apptainer.program())
                 .add("apptainerPath", apptainer.searchPath());
+        if (remote) {
+            addFetch(plan, context.order().owner(), image, containers.cache());
+        }
 
         StringBuilder script = new StringBuilder("#!/bin/sh\n");
         // Or the image's own values would win.
@@ -79,6 +79,17 @@ public final class ContainerPlan {
         plan.add("file", file + "\n" + script);
         variables.put(EXEC_VARIABLE, file.toString());
         return List.of("/bin/sh", file.toString());
+    }
+
+    private static void addFetch(JobRecord plan, String owner, String image, ContainerCache cache) throws IOException {
+        plan.add("cachedImage", cache.fileFor(owner, image))
+                .add("publicImage", cache.publicFileFor(image))
+                .add("fetchDir", cache.newFetchDir());
+        System.getenv().forEach((name, value) -> {
+            if (name.matches("(?i)(https?|no)_proxy")) {
+                plan.add("fetchEnv", name + "=" + value);
+            }
+        });
     }
 
     /** A job whose files travel runs in its TMPDIR, where the image is only if it travelled too. */

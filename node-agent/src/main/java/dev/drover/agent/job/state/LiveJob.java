@@ -5,6 +5,7 @@ import dev.drover.protocol.agent.Order;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is kept in memory of an attempt that has not ended. Only the jobs' thread changes it. */
@@ -17,8 +18,8 @@ public final class LiveJob {
     public final String tmpDir;
     public final List<Integer> gpus;
     public final List<Integer> processors;
-    /** Its image's file in the cache, or empty. */
-    public final String cachedImage;
+    /** The files in the cache where its image may be. */
+    public final List<String> cachedImages;
 
     public final boolean hasFiles;
 
@@ -52,7 +53,9 @@ public final class LiveJob {
         tmpDir = String.join("", record.all("tmpDir"));
         gpus = record.numbers("gpu");
         processors = record.numbers("processor");
-        cachedImage = String.join("", record.all("cachedImage"));
+        cachedImages = Stream.of("cachedImage", "publicImage")
+                .flatMap(field -> record.all(field).stream())
+                .toList();
         hasFiles = record.has("outputArchive");
         adopted = new CountDownLatch(inherited ? 1 : 0);
     }
