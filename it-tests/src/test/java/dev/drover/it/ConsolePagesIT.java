@@ -143,7 +143,9 @@ class ConsolePagesIT {
         console.ask("main", "Take", "name", "early");
         browser.awaitText("main", "Revert");
         console.ask(".heading", "Stop");
-        console.ask(".heading", "Resize", "memoryBytes", "160M");
+        console.ask(".heading", "Resize", "cpus", "1.25", "memoryBytes", "160M");
+        assertThat(admin.get("/v1/vms/web-1").at("/spec/vcpus").asInt()).isEqualTo(2);
+        console.ask(".heading", "Resize", "cpus", "0.75");
         browser.click("button", "Start");
         browser.awaitText("main", "160 MiB", "Connected");
         console.look("volumes", "volumes", "data", "VM ");

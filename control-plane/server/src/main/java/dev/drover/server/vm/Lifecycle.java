@@ -2,6 +2,7 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.agent.VmOperation;
@@ -111,9 +112,10 @@ record Lifecycle(Vm vm, Instant now) {
     /** Only a disk can grow under a running guest. */
     Decision resize(VmResize sizes) {
         VmSpec old = vm.spec();
+        Cpus cpus = requireNonNullElse(sizes.cpus(), old.needs().cpus());
         VmSpec resized = old.resized(
-                        requireNonNullElse(sizes.cpus(), old.needs().cpus()),
-                        requireNonNullElse(sizes.vcpus(), old.processors()),
+                        cpus,
+                        requireNonNullElse(sizes.vcpus(), old.processorsWith(cpus)),
                         requireNonNullElse(sizes.memoryBytes(), old.needs().memoryBytes()),
                         sizes.diskSizeBytes() == null
                                 ? old.disks()

@@ -5,6 +5,7 @@ import static dev.drover.server.Given.after;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -223,6 +224,21 @@ class VmTest {
             }
         }
         assertThat(pauses).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 64L, 128L, 256L, 512L);
+    }
+
+    @Test
+    void vcpusFollowTheCpusUnlessTheyWereChosenApart() {
+        Vm four = resized(after(RUNNING, OFF), 4000, null);
+        assertThat(four.spec().vcpus()).isEqualTo(4);
+        assertThat(resized(four, 1500, null).spec().vcpus()).isEqualTo(2);
+        assertThat(resized(four, 300_000, null).spec().vcpus()).isEqualTo(255);
+        Vm apart = resized(four, 2000, 4);
+        assertThat(apart.spec().vcpus()).isEqualTo(4);
+        assertThat(resized(apart, 8000, null).spec().vcpus()).isEqualTo(4);
+    }
+
+    private static Vm resized(State vm, long milliCpus, Integer vcpus) {
+        return (Vm) after(vm, new VmCommand.Resize(new VmResize(new Cpus(milliCpus), vcpus, null, null, null)));
     }
 
     @Test

@@ -34,7 +34,10 @@ public final class VmCommands {
     private static final Option WAIT = Option.flag("--wait", "Return only when it is done");
 
     private static final Option CPUS = Option.of("--cpus", "N", "The host's CPUs to reserve");
-    private static final Option VCPUS = Option.of("--vcpus", "N", "Processors that the guest sees");
+    private static final Option VCPUS = Option.of(
+            "--vcpus",
+            "N",
+            "Processors that the guest sees (default: they follow --cpus, unless they were chosen apart)");
     private static final Option MEMORY = Option.of("--memory", "SIZE", "The guest's memory");
     private static final Option DISK_SIZE = Option.of("--disk-size", "SIZE", "Grow a disk to this size");
     static final Option DISK = Option.of("--disk", "N", "Which disk, by its number (default 0)");

@@ -4,7 +4,10 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.api.Checks;
 import org.jspecify.annotations.Nullable;
 
-/** A VM's new size. What is left out stays. A disk, known by its number, can only grow, which it also does while the VM runs. */
+/**
+ * A VM's new size. What is left out stays, except that vCPUs which were its CPUs rounded up follow them. A disk, known by its number, can
+ * only grow, which it also does while the VM runs.
+ */
 public record VmResize(
         @Nullable Cpus cpus,
         @Nullable Integer vcpus,

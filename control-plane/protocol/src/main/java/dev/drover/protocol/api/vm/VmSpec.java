@@ -75,6 +75,7 @@ public record VmSpec(
     private static final long DEFAULT_MEMORY = 512 * MIB;
     public static final int MOST_DISKS = 16;
     public static final int MOST_CDROMS = 2;
+    private static final int MOST_VCPUS = 255;
     private static final int MOST_NICS = 8;
     private static final int MOST_FILES = 32;
 
@@ -109,7 +110,7 @@ public record VmSpec(
         Checks.cpus(cpus);
         LeaseUse.check(leases);
         Checks.range("memoryBytes", memoryBytes, 2 * MIB, Checks.MOST_BYTES);
-        Checks.range("vcpus", processors(), 1, 255);
+        Checks.range("vcpus", processors(), 1, MOST_VCPUS);
         checkDevices();
         checkGuest();
         Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
@@ -228,6 +229,11 @@ public record VmSpec(
 
     public int processors() {
         return requireNonNullElse(vcpus, needs().cpus().roundedUp());
+    }
+
+    /** Its vCPUs follow its CPUs to the new share, unless they were chosen apart. */
+    public int processorsWith(Cpus share) {
+        return processors() == needs().cpus().roundedUp() ? Math.min(share.roundedUp(), MOST_VCPUS) : processors();
     }
 
     public List<NicSpec> cards() {

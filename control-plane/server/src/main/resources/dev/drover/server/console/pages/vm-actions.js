@@ -58,10 +58,10 @@ export function vmActions(vm, route) {
       subject,
       fields: [
         {name: 'cpus', label: 'CPUs', kind: 'decimal'},
-        {name: 'vcpus', label: 'Processors that the guest sees', kind: 'whole', hint: 'Raise this too, or the guest cannot use more CPUs'},
+        {name: 'vcpus', label: 'Processors that the guest sees', kind: 'whole', usual: spec.vcpus === Math.ceil(spec.cpus) ? 'the CPUs, rounded up' : `${spec.vcpus}, as now`},
         {name: 'memoryBytes', label: 'Memory', kind: 'size'},
       ],
-      present: spec,
+      present: {...spec, vcpus: null},
       send: sizes => post(`${route}/resize`, sizes),
     }),
     hasDisks && (!AT_REST.includes(state) || spec.datastore === 'local') && formButton('Migrate', {
