@@ -396,7 +396,9 @@ class ConsolePagesIT {
             console.visit("hosts/h2", "Slots");
             browser.click("button", "Declare off");
             browser.awaitText("dialog", "no power");
-            browser.click("dialog button", "Go back");
+            browser.click("dialog button", "Declare off h2");
+            browser.awaitText(".facts", "declared off by");
+            assertThat(browser.texts(".action")).contains("Wake").doesNotContain("Declare off");
         } finally {
             host.start();
             cluster.awaitHostsUp();

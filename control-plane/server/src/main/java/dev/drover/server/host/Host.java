@@ -408,6 +408,7 @@ public record Host(
                 name,
                 liveness.state(),
                 service.drain() != null,
+                service.standing() == Service.Standing.OFF,
                 Summary.reason(reason(), strays.isEmpty() ? null : "it runs work that was set aside in a restore"),
                 service.note(),
                 ownership.labels(),

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A host, with its {@link dev.drover.protocol.HostFacts}, its ledger's totals and its latest load. Loads are in CPUs.
  *
+ * @param declaredOff an operator or the fence command has said that it has no power, and its agent has not connected since
  * @param policy the target of the policy that is in force
  * @param ownerPresent that policy keeps it from taking work
  * @param slowLink its last heartbeat took over a quarter of a second to be answered
@@ -28,6 +29,7 @@ public record HostView(
         String name,
         HostState state,
         boolean draining,
+        boolean declaredOff,
         @Nullable String reason,
         @Nullable String note,
         Map<String, String> labels,

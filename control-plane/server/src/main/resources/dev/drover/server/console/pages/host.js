@@ -36,7 +36,7 @@ export default function host(page) {
   });
 }
 
-function actions({name, state, draining, failing, note}, route) {
+function actions({name, state, draining, declaredOff, failing, note}, route) {
   return [
     (state === 'asleep' || state === 'down') && action('Wake', name, `${route}/wake`),
     (draining || failing.length > 0) && action('Resume', name, `${route}/resume`),
@@ -47,7 +47,7 @@ function actions({name, state, draining, failing, note}, route) {
       send: drain => post(`${route}/drain`, drain),
     }),
     formButton('Note', {subject: `on ${name}`, fields: [{name: 'text', label: 'Note'}], present: {text: note}, send: ({text}) => post(`${route}/note`, {text: text ?? ''})}),
-    state === 'down' && action('Declare off', name, `${route}/declare-off`,
+    state === 'down' && !declaredOff && action('Declare off', name, `${route}/declare-off`,
       'Do this only once you know that it has no power. Its work may then start elsewhere, and a VM that still ran on it would ruin its disks.'),
   ];
 }
