@@ -311,7 +311,12 @@ class ConsolePagesIT {
                 512 << 20,
                 "leases",
                 List.of(Map.of("lease", "san/db")));
-        admin.awaitJob(admin.submit("exit 3", "name", "nightly"), "failed");
+        String oldest = admin.submit("exit 3", "name", "lengthy", "held", true);
+        for (String name : List.of("hourly", "daily", "nightly")) {
+            admin.awaitJob(admin.submit("exit 3", "name", name), "failed");
+        }
+        admin.post("/v1/jobs/" + oldest + "/release");
+        admin.awaitJob(oldest, "failed");
         admin.awaitJob(holder, "running");
         String waiting = admin.submit("true", "name", "train", "gpus", 1);
         String array = admin.submit(
@@ -342,6 +347,9 @@ class ConsolePagesIT {
         console.look("usage", "usage", "CPU hours given", SELF);
         console.look("job", "jobs/" + holder, "Output", "CPUs:", "History");
         console.look("overview", "", "nightly failed", "train can never start");
+        assertThat(browser.texts(".attention").get(0))
+                .containsSubsequence("lengthy failed", "nightly failed", "daily failed", "Over 3 jobs failed")
+                .doesNotContain("hourly");
         admin.send("POST", "/v1/jobs/" + array + "/cancel", "");
     }
 

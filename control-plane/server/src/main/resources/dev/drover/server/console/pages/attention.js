@@ -7,11 +7,12 @@ import {empty, hostLink, link, panel, workLink} from '../widgets.js';
 
 const MOST = 8;
 const FEW = 3;
+const MOST_ROUNDS = 5;
 const LONG_WAIT = 5 * 60_000;
 
 export async function readTroubles() {
   const [failedJobs, failedVms, queued, pending, lockspaces, images, unplaceable] = await Promise.all([
-    get('jobs', {state: 'failed', finishedWithinSeconds: 3600, order: 'newest', brief: true, limit: FEW}),
+    readFailedJobs(),
     get('vms', {state: 'failed', order: 'newest', limit: FEW}),
     get('jobs', {state: 'queued', brief: true, limit: 200}),
     get('vms', {state: 'pending', limit: 1}),
@@ -20,6 +21,18 @@ export async function readTroubles() {
     readUnplaceable(),
   ]);
   return {failedJobs, failedVms, queued, pending, lockspaces, images, unplaceable};
+}
+
+/** The few that failed last. The server lists by id, so each further round asks only for those that failed no earlier than these. */
+async function readFailedJobs() {
+  const query = {state: 'failed', finishedWithinSeconds: 3600, order: 'newest', brief: true};
+  const latest = ({items}) => items.toSorted((one, other) => Date.parse(other.finishedAt) - Date.parse(one.finishedAt)).slice(0, FEW);
+  const first = await get('jobs', {...query, limit: FEW});
+  let page = first;
+  for (let round = 0; page.next && round < MOST_ROUNDS; round++) {
+    page = await get('jobs', {...query, since: latest(page).at(-1)?.finishedAt, limit: 200});
+  }
+  return {items: latest(page), next: first.next};
 }
 
 async function readUnplaceable() {
