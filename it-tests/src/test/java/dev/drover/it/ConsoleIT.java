@@ -295,6 +295,7 @@ class ConsoleIT {
         browser.fill("image", "base", "name", "web", "count", "2");
         for (List<String> wrong : List.of(
                 List.of("cpus", "0,5", "CPUs: '0,5' is not a number", "0.5"),
+                List.of("cpus", "300", "CPUs is 300, which is out of range", "0.5"),
                 List.of("cloudInit.sshKeys", "~/.ssh/id.pub", "is not a public key", ""),
                 List.of("memoryBytes", "1K", "Memory is 1K, which is out of range. Give a value from 2M", "16M"))) {
             browser.fill(wrong.get(0), wrong.get(1));
@@ -303,7 +304,7 @@ class ConsoleIT {
             browser.fill(wrong.get(0), wrong.get(3));
         }
         browser.click("button", "Create");
-        browser.awaitText(".problem", "1 of 2 were made");
+        browser.awaitText(".problem", "ask an operator to raise the quota. 1 of 2 were made");
         browser.photograph("create-vms");
         admin.post("/v1/quotas/ada/alter", Map.of("unfinished", 2));
         browser.fill("memoryBytes", "32M");
@@ -319,6 +320,7 @@ class ConsoleIT {
                         .evaluate(
                                 "(canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width || 1, 16).data.some((byte, at) => at % 4 < 3 && byte))(document.querySelector('.screen canvas'))")
                         .equals(true));
+        console.refused("cannot shrink. Give at least 1M.", "Grow", "diskSizeBytes", "1K");
         browser.click("button", "Delete");
         browser.page.goBack();
         eventually().untilAsserted(() -> assertThat(browser.texts("dialog")).isEmpty());

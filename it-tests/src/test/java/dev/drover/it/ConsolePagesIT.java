@@ -157,6 +157,7 @@ class ConsolePagesIT {
     void anOperatorSetsUpNetworksAndSharesTheSite() {
         console.signIn(admin);
         console.visit("networks", "There are no networks");
+        console.refused("one of \"Bridge\", \"Behind NAT on each host\" and \"VLAN\"", "Create", "name", "lan");
         console.ask(
                 "main",
                 "Create",
@@ -179,8 +180,17 @@ class ConsolePagesIT {
         console.ask("tr:has-text('short')", "Change", "limits.cpus", "", "priority", "5");
         assertThat(admin.get("/v1/queues/short").at("/spec/limits").toString()).isEqualTo("{\"walltimeSeconds\":3600}");
         console.look("queues", "queues", "1 h");
+        admin.post("/v1/queues", Map.of("name", "gpus", "preemptible", true));
+        console.visit("jobs/new", "Script", "gpus");
+        browser.fill("text", "true", "queue", "gpus");
+        browser.click("button", "Submit");
+        browser.awaitText(".problem", "The queue gpus is", "Tick \"It may be stopped and run again\", or use");
+        browser.page.locator("[name=rerunnable]").check();
+        browser.click("button", "Submit");
+        browser.awaitText(".heading", "succeeded");
         console.visit("licences", "scratch");
         console.ask("main", "Create", "name", "solver", "count", "4");
+        console.refused("or press Change beside it.", "Create", "name", "solver", "count", "3");
         console.ask("tr:has-text('solver')", "Change", "count", "5");
         console.look("licences", "licences", "0 / 5");
         console.visit("accounts", "There are no accounts");
@@ -188,6 +198,28 @@ class ConsolePagesIT {
         console.ask("main", "Change", "share", "3");
         console.look("accounts", "accounts", "physics", "/ 100");
         console.visit("reservations", "There are no reservations");
+        console.refused(
+                "one of \"Hosts\", \"Or all hosts\" and \"Or so many CPUs\", and only one. Fill in one of them.",
+                "Create",
+                "name",
+                "course",
+                "start",
+                "2099-01-31T09:00",
+                "durationSeconds",
+                "4h");
+        console.refused(
+                "There is no account 'art'. See the page of accounts.",
+                "Create",
+                "name",
+                "course",
+                "start",
+                "2099-01-31T09:00",
+                "durationSeconds",
+                "4h",
+                "cpus",
+                "1",
+                "accounts",
+                "art");
         browser.click("button", "Create");
         browser.photograph("create-reservation");
         browser.click("dialog button", "Go back");

@@ -33,6 +33,15 @@ public record Console(Browser browser, String url) {
                 .untilAsserted(() -> assertThat(browser.texts("dialog")).isEmpty());
     }
 
+    /** Presses a button, fills in its dialog, and leaves it once it shows that refusal. */
+    public void refused(String refusal, String button, String... namesAndTexts) {
+        browser.click("main button", button);
+        browser.fill(namesAndTexts);
+        browser.page.locator("dialog button.primary").click();
+        browser.awaitText("dialog .problem", refusal);
+        browser.click("dialog button", "Go back");
+    }
+
     /** Nothing has been thrown or blocked, and nothing fetched from any other machine. */
     public void assertSound() {
         List<String> faults = List.copyOf(browser.faults);

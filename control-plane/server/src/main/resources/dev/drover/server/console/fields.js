@@ -1,5 +1,5 @@
 // @ts-check
-// A form's fields: their controls, what is typed in them, and the server's complaints in their own words.
+// A form's fields: their controls, and what is typed in them.
 import {list} from './api.js';
 import {h} from './dom.js';
 import * as values from './values.js';
@@ -102,13 +102,4 @@ function readText(field, text) {
   } catch (failure) {
     throw new Error(`${field.label}: ${/** @type {Error} */ (failure).message}`, {cause: failure});
   }
-}
-
-/** A refusal begins with the API's name for the field, and gives its limits in bytes or seconds. @param {string} message @param {Field[]} fields */
-export function inTheirWords(message, fields) {
-  const [named] = /^[\w.]*/.exec(message) ?? [''];
-  const field = fields.find(({name}) => name === named) ?? fields.find(({name}) => name.split('.').at(-1) === named.split('.').at(-1));
-  if (!field) return message;
-  const show = field.kind === 'size' || field.kind === 'duration' ? KINDS[field.kind].show : String;
-  return field.label + message.slice(named.length).replace(/(?<![\w.'])\d+(?![\w']|\.\d)/g, digits => show(Number(digits)));
 }

@@ -4,7 +4,8 @@ import {notify, showDialog} from './actions.js';
 import {post} from './api.js';
 import {tell} from './bus.js';
 import {h, patch} from './dom.js';
-import {control, inTheirWords, read, textsOf} from './fields.js';
+import {control, read, textsOf} from './fields.js';
+import {inTheirWords} from './refusals.js';
 import {isAtLeast, session} from './session.js';
 import {empty, heading, link} from './widgets.js';
 

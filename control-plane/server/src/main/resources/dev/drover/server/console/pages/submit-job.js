@@ -25,6 +25,7 @@ const FIELDS = [
   {name: 'gpus', label: 'GPUs', kind: 'whole'},
   {name: 'walltimeSeconds', label: 'Walltime', kind: 'duration', hint: 'Such as 1h30m'},
   {name: 'requirements', label: 'Requirements'},
+  {name: 'rerunnable', label: 'It may be stopped and run again', kind: 'flag'},
   {name: 'held', label: 'Hold it until it is released', kind: 'flag'},
 ];
 
