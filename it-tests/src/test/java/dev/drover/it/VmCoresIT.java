@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Farm;
 import dev.drover.it.rig.Guests;
+import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -24,6 +25,9 @@ class VmCoresIT {
             String vm = farm.create("tiny");
             Guests.awaitBoots(api, vm, 1);
             long qemu = farm.hosts.get(0).qemus(vm).get(0);
+            assertThat(Site.commandLine(qemu))
+                    .as("its memory for translated code")
+                    .contains("tb-size=256");
             List<String> all = processorsOfThreads(farm, qemu);
 
             String job = api.submit("echo $DROVER_CPUS; exec sleep 600");

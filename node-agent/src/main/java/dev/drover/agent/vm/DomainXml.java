@@ -41,6 +41,10 @@ final class DomainXml {
 
     private static final String MACHINE =
             "<os><type arch='x86_64' machine='%s'>hvm</type>%s</os><features><acpi/><apic/>%s</features>%s";
+
+    /** By default QEMU lets this grow to 1 GiB, however small the guest is. */
+    private static final String TRANSLATED_CODE = "<tcg><tb-cache unit='MiB'>256</tb-cache></tcg>";
+
     private static final String UEFI =
             "<loader readonly='yes' secure='%s' type='pflash'>%s</loader><nvram template='%s'>%s</nvram>";
     private static final String HYPER_V =
@@ -144,7 +148,9 @@ final class DomainXml {
         return MACHINE.formatted(
                         escape(parts.model().machine()),
                         loader,
-                        (hardware.secureBoot() ? "<smm state='on'/>" : "") + (enlightened ? HYPER_V : ""),
+                        (hardware.secureBoot() ? "<smm state='on'/>" : "")
+                                + (enlightened ? HYPER_V : "")
+                                + (kvm ? "" : TRANSLATED_CODE),
                         parts.ownCpu()
                                 ? "<cpu mode='host-model'/>"
                                 : "<cpu mode='custom' check='none'><model>"
