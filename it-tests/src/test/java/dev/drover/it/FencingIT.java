@@ -173,6 +173,33 @@ class FencingIT {
     }
 
     @Test
+    void aLeasedVmsVolumeIsRefusedToAnotherVmUntilItIsDetached() {
+        farm.user
+                .drover("volume", "create", "data", "--size", "8M", "--datastore", "shared")
+                .ok();
+        vm = leasedVm(armed.hypervisor);
+        String other = farm.create("tiny", "datastore", "shared", "requirements", "TARGET.Machine == \"h2\"");
+        farm.awaitOnlyOn(bare.hypervisor, other);
+        String[] attachToOther = {"vm", "disk", "attach", other, "--volume", "data"};
+
+        farm.user.drover("vm", "disk", "attach", vm, "--volume", "data").ok();
+        assertThat(disksOf(vm)).contains("vdb");
+        assertThat(farm.user.drover(attachToOther).err()).contains("VM " + vm);
+        assertThat(disksOf(other)).doesNotContain("vdb");
+
+        // This guest never lets go of a disk.
+        farm.user.drover("vm", "stop", vm, "--force", "--wait").ok();
+        farm.user.drover("vm", "disk", "detach", vm, "data").ok();
+        farm.user.drover(attachToOther).ok();
+        assertThat(disksOf(other)).contains("vdb");
+    }
+
+    private static String disksOf(String vm) {
+        Hypervisor host = farm.hostOf(vm);
+        return host.virsh("domblklist", host.domain(vm).orElseThrow()).ok();
+    }
+
+    @Test
     void theHostIsKilled() throws IOException {
         startWorkOn(armed.hypervisor);
         expectTakeoverFrom(armed.hypervisor, armed::cutPower);

@@ -105,6 +105,13 @@ public final class NetworkTable {
                 .one();
     }
 
+    /** The numbers of its cards on that network. */
+    public List<Integer> cardsOn(long vm, String network) {
+        return handle.select("SELECT nic FROM address WHERE vm = ? AND network = ? ORDER BY nic", vm, network)
+                .mapTo(int.class)
+                .list();
+    }
+
     public Optional<Lease> leaseOf(long ip) {
         return selectLeases("ip = ?", ip).stream().findFirst();
     }

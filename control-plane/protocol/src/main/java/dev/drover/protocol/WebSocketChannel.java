@@ -2,6 +2,7 @@ package dev.drover.protocol;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.io.OutputStream;
 import java.net.URI;
 import java.net.http.WebSocket;
 import java.nio.ByteBuffer;
@@ -16,6 +17,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A WebSocket's binary messages as a stream of bytes. One thread may read while another writes. */
@@ -29,17 +31,21 @@ public final class WebSocketChannel implements ByteChannel {
     private final BlockingQueue<Optional<ByteBuffer>> messages;
 
     private final WebSocket socket;
+    private final AtomicBoolean closedNormally;
     private ByteBuffer rest = ByteBuffer.allocate(0);
     private boolean ended;
 
-    private WebSocketChannel(WebSocket socket, BlockingQueue<Optional<ByteBuffer>> messages) {
+    private WebSocketChannel(
+            WebSocket socket, BlockingQueue<Optional<ByteBuffer>> messages, AtomicBoolean closedNormally) {
         this.socket = socket;
+        this.closedNormally = closedNormally;
         this.messages = messages;
     }
 
     /** A refusal is thrown as it is, as a {@link WebSocketHandshakeException}. */
     public static WebSocketChannel open(WebSocket.Builder request, URI url) throws IOException {
         BlockingQueue<Optional<ByteBuffer>> messages = new LinkedBlockingQueue<>();
+        AtomicBoolean closedNormally = new AtomicBoolean();
         WebSocket.Listener listener = new WebSocket.Listener() {
             @Override
             public @Nullable CompletionStage<?> onBinary(WebSocket socket, ByteBuffer data, boolean last) {
@@ -50,6 +56,7 @@ public final class WebSocketChannel implements ByteChannel {
 
             @Override
             public @Nullable CompletionStage<?> onClose(WebSocket socket, int status, String reason) {
+                closedNormally.set(status == WebSocket.NORMAL_CLOSURE);
                 messages.add(Optional.empty());
                 return null;
             }
@@ -59,7 +66,7 @@ public final class WebSocketChannel implements ByteChannel {
                 messages.add(Optional.empty());
             }
         };
-        return new WebSocketChannel(await(request.buildAsync(url, listener), SILENCE), messages);
+        return new WebSocketChannel(await(request.buildAsync(url, listener), SILENCE), messages, closedNormally);
     }
 
     @Override
@@ -95,6 +102,14 @@ public final class WebSocketChannel implements ByteChannel {
     /** Says that nothing more will be written. The other end closes once it has taken all that was. */
     public void finish() throws IOException {
         await(socket.sendClose(WebSocket.NORMAL_CLOSURE, ""), STALL);
+    }
+
+    /** After {@link #finish}. It throws if the connection breaks instead, as the other end may then lack some of what was written. */
+    public void awaitClose() throws IOException {
+        Channels.newInputStream(this).transferTo(OutputStream.nullOutputStream());
+        if (!closedNormally.get()) {
+            throw new IOException("the connection broke off");
+        }
     }
 
     /** Copies both ways until this end is closed, and closes both. */

@@ -16,6 +16,8 @@ public final class Gates {
         BEFORE_CLONE,
         AFTER_CLONE,
         BEFORE_SEED,
+        /** A backup's snapshot is taken, and its first disk has been copied from that. */
+        AFTER_EXPORT,
         /** A target has been sent the domain's description. */
         MIGRATE,
         /** The domain is defined, and has no resources yet. */
@@ -54,6 +56,7 @@ public final class Gates {
         site.run(List.of("chmod", "o+x", site.scratch.toString())).ok();
         String real = "PATH='" + site.environment.get("PATH") + "'\n";
         script(directory.resolve("qemu-img"), real + """
+                if [ "$1 $2" = "convert -l" ]; then qemu-img "$@" && pass AFTER_EXPORT; exit; fi
                 [ "$1" = create ] || exec qemu-img "$@"
                 pass BEFORE_CLONE
                 qemu-img "$@" || exit

@@ -117,14 +117,16 @@ public final class Hypervisor {
 
     /** What it sends crawls, so that a Linux guest takes minutes to leave, while orders and heartbeats still pass. */
     public Lan.Outage throttleTowards(Hypervisor other) {
-        agent.machine
-                .run("sh", "-ec", """
+        return throttleTowards(other.agent.machine);
+    }
+
+    public Lan.Outage throttleTowards(Lan.Machine other) {
+        agent.machine.run("sh", "-ec", """
                 PATH=$PATH:/usr/sbin:/sbin
                 tc qdisc add dev up0 root handle 1: htb
                 tc class add dev up0 parent 1: classid 1:1 htb rate 2mbit
                 tc filter add dev up0 parent 1: protocol ip u32 match ip dst %s flowid 1:1
-                """.formatted(other.agent.machine.address))
-                .ok();
+                """.formatted(other.address)).ok();
         return () -> agent.machine
                 .run("sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; tc qdisc del dev up0 root")
                 .ok();

@@ -212,7 +212,10 @@ public final class Disks {
                 Datastore volumes = stores.open(volume.sharedDatastore());
                 Files.createDirectories(volumes.volumes(), Directories.OWNER_ONLY);
                 accounts.admitToVolume(volumes, id, file);
-                drafts = Files.createTempDirectory(volumes.volumes(), volume.id() + "-" + Drafts.PREFIX);
+                String prefix = volume.id() + "-" + Drafts.PREFIX;
+                // An agent that was killed may have left one.
+                Directories.clear(volumes.volumes(), prefix + "*");
+                drafts = Files.createTempDirectory(volumes.volumes(), prefix);
             }
             Path made = draft.makeIn(drafts);
             AtomicFiles.sync(made);

@@ -96,7 +96,7 @@ final class GuestStreams {
             begun.complete(null);
             content.writeTo(Channels.newOutputStream(user));
             user.finish();
-            Channels.newInputStream(user).transferTo(OutputStream.nullOutputStream());
+            user.awaitClose();
         }
     }
 

@@ -26,6 +26,8 @@ final class Operations {
     private boolean beingDeleted;
     /** The number of the last operation that was given a second try. */
     private long triedAgain;
+    /** An earlier agent died during a backup. */
+    private boolean mayBeFrozen;
 
     private volatile @Nullable Step step;
     private volatile @Nullable OutgoingMigration departure;
@@ -36,6 +38,8 @@ final class Operations {
         this.writer = writer;
         this.pause = pause;
         this.wake = wake;
+        Operation inherited = writer.record().underWay();
+        mayBeFrozen = inherited != null && inherited.task() instanceof VmOperation.Backup;
     }
 
     void take(Order.Operate asked) {
@@ -66,6 +70,13 @@ final class Operations {
     }
 
     Next advance() throws IOException, InterruptedException {
+        // Not left until the order is repeated, which needs a server.
+        if (mayBeFrozen
+                && isActive()
+                && host.hypervisor().state(writer.domain()).isAlive()) {
+            host.hypervisor().guest(writer.domain()).setFrozen(false);
+        }
+        mayBeFrozen = false;
         Operation last = writer.record().operation();
         if (order != null && (last == null || last.number() < order.number())) {
             accept(order);

@@ -1,7 +1,9 @@
 package dev.drover.cli.image;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
@@ -15,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -42,19 +46,39 @@ public record Download(Invocation call, String name) {
         Path part = Files.createTempFile(requireNonNull(file.getParent()), ".drover-", ".part");
         part.toFile().deleteOnExit();
         try {
-            AtomicInteger tries = new AtomicInteger();
-            call.client().stream(() -> request, body -> {
-                if (tries.incrementAndGet() > MOST_TRIES) {
-                    throw Failure.failed("The download broke off " + MOST_TRIES + " times, so " + name
-                            + " was not written. Try again.");
-                }
-                return copy(body, part);
-            });
+            fetch(request, part);
             check.require(part);
             AtomicFiles.sync(part);
             AtomicFiles.move(part, file);
         } finally {
             Files.deleteIfExists(part);
+        }
+    }
+
+    /** If it breaks off because a server or an agent restarts, the host that has the file is away for a while. */
+    private void fetch(Request request, Path part) {
+        AtomicInteger tries = new AtomicInteger();
+        Instant deadline = null;
+        while (true) {
+            try {
+                call.client().stream(() -> request, body -> {
+                    if (tries.incrementAndGet() > MOST_TRIES) {
+                        throw Failure.failed("The download broke off " + MOST_TRIES + " times, so " + name
+                                + " was not written. Try again.");
+                    }
+                    return copy(body, part);
+                });
+                return;
+            } catch (Failure e) {
+                deadline = requireNonNullElse(deadline, Instant.now().plus(request.patience()));
+                if (tries.get() == 0
+                        || !"host-unreachable".equals(e.code())
+                        || Instant.now().isAfter(deadline)) {
+                    throw e;
+                }
+                call.terminal().progress("Trying again: " + e.getMessage());
+                Client.pause(Duration.ofSeconds(1));
+            }
         }
     }
 

@@ -30,6 +30,7 @@ import dev.drover.server.quota.Budget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -48,7 +49,25 @@ public record Equipment(Inventory.Tables tables, long vm, Budget budget, Set<Str
 
     /** The blueprint's spec is as it is wanted, with new cards at its end. The rest of it is what the VM keeps. */
     public Blueprint forChange(Blueprint wanted) {
-        return add(wanted, tables.networks().nextCard(vm));
+        return add(wanted, unusedCard(wanted).orElseGet(() -> tables.networks().nextCard(vm)));
+    }
+
+    /** The number under which an earlier try leased the new card's address, if that try never reached the VM. */
+    private Optional<Integer> unusedCard(Blueprint wanted) {
+        List<NicSpec> cards = wanted.spec().cards();
+        if (cards.size() != wanted.nics().size() + 1) {
+            return Optional.empty();
+        }
+        NicSpec card = cards.get(cards.size() - 1);
+        return tables.networks().cardsOn(vm, card.network()).stream()
+                .filter(number -> tables.networks()
+                        .leaseOf(vm, number)
+                        .filter(lease -> wanted.nics().stream()
+                                .noneMatch(nic -> nic.mac().equals(lease.mac())))
+                        .filter(lease -> card.mac() == null || card.mac().equals(lease.mac()))
+                        .filter(lease -> card.ip() == null || Objects.equals(lease.ip(), Ipv4.parse("ip", card.ip())))
+                        .isPresent())
+                .findFirst();
     }
 
     private Blueprint add(Blueprint had, int firstCard) {

@@ -1,5 +1,6 @@
 package dev.drover.server.api.vm;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.Refusal;
@@ -12,9 +13,11 @@ import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.stream.GuestStreams;
 import dev.drover.server.vm.Run;
+import java.io.EOFException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.StreamSupport;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.http.javadsl.model.ContentType;
@@ -35,6 +38,10 @@ import scala.jdk.javaapi.CollectionConverters;
 public record VmStreamRoutes(VmRoutes vms, GuestStreams streams, Authenticator authenticator) implements Resource {
     private static final String PROTOCOL = "binary";
     private static final int LARGEST_CHUNK = 128 << 10;
+    /** How the record begins that ends a ZIP file. */
+    private static final ByteString ZIP_END = ByteString.fromString("PK\5\6");
+
+    private static final int ZIP_END_BYTES = 22;
 
     @Override
     public List<Route> routes() {
@@ -88,9 +95,26 @@ public record VmStreamRoutes(VmRoutes vms, GuestStreams streams, Authenticator a
                         .withEntity(HttpEntities.createChunked(
                                 type,
                                 Source.<ByteString>maybe()
-                                        .viaMat(host, Keep.left())
+                                        .viaMat(
+                                                stream.kind() == GuestStream.Kind.BACKUP ? host.via(wholeZip()) : host,
+                                                Keep.left())
                                         .watchTermination((silence, ended) -> ended.whenComplete(
                                                 (done, failure) -> silence.complete(Optional.empty()))))));
+    }
+
+    /** The connection of an agent that is killed ends like any other, and the answer must not then look complete. */
+    private static Flow<ByteString, ByteString, NotUsed> wholeZip() {
+        AtomicReference<ByteString> tail = new AtomicReference<>(ByteString.emptyByteString());
+        return Flow.of(ByteString.class)
+                .map(bytes -> {
+                    tail.set(requireNonNull(tail.get()).concat(bytes).takeRight(ZIP_END_BYTES));
+                    return bytes;
+                })
+                .concatLazy(Source.lazySource(
+                        () -> requireNonNull(tail.get()).take(ZIP_END.size()).equals(ZIP_END)
+                                ? Source.<ByteString>empty()
+                                : Source.<ByteString>failed(
+                                        new EOFException("a host broke off the download of a backup"))));
     }
 
     private CompletableFuture<Flow<ByteString, ByteString, NotUsed>> open(Call call, GuestStream stream) {
