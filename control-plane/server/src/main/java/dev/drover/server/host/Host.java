@@ -164,11 +164,17 @@ public record Host(
         return ledger.isHeard() ? ledger.grants().values().stream().map(this::claim) : Stream.empty();
     }
 
-    /** For a grant that the agent is not known to have. Work that has no use for it gives it back. */
-    Mail offerAgain(Grant grant) {
-        return ledger.isFromBeforeRestore(grant.claim())
-                ? new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.Unused(grant))
-                : claim(grant);
+    /**
+     * For a grant that the agent is not known to have. Work that has no use for it gives it back. After a restore that waits
+     * until the agent has been heard, since it is asked how work ended only for the grants that are still here.
+     */
+    Optional<Mail> offerAgain(Grant grant) {
+        if (!ledger.isFromBeforeRestore(grant.claim())) {
+            return Optional.of(claim(grant));
+        }
+        return isAwaitedAfterRestore()
+                ? Optional.empty()
+                : Optional.of(new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.Unused(grant)));
     }
 
     Mail claim(Grant grant) {

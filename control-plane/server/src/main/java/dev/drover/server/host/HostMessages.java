@@ -24,7 +24,7 @@ record HostMessages(Host host) {
         for (Grant grant : host.ledger().grants().values()) {
             if (host.liveness().state() == HostState.DOWN) {
                 // No digest will come to show that a claim or a release was lost.
-                pending.add(PendingMessage.untilDone(host.offerAgain(grant)));
+                host.offerAgain(grant).map(PendingMessage::untilDone).ifPresent(pending::add);
             }
             host.memberships()
                     .mailFor(grant, host.liveness())

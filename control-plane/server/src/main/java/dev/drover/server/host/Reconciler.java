@@ -25,7 +25,7 @@ record Reconciler(Host host) {
             Digest.Phase phase = phases.remove(grant.claim());
             boolean held = ledger.holds(grant.slot(), grant.claim());
             if (held && phase == null) {
-                mail.add(host.offerAgain(grant));
+                host.offerAgain(grant).ifPresent(mail::add);
             } else if (held && !ledger.isHeard()) {
                 mail.add(host.claim(grant));
             }

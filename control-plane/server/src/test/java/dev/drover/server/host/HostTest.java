@@ -305,11 +305,18 @@ class HostTest {
         assertThat(sent(UP, connectHaving(1, 5))).doesNotContain("Claim");
         assertThat(after(connected, judge(2, HostState.DOWN)).pending())
                 .extracting(message -> message.mail().command().getClass().getSimpleName())
+                .doesNotContain("Unused", "Claim");
+        State heard = after(connected, since(true));
+        assertThat(after(heard, judge(2, HostState.DOWN)).pending())
+                .extracting(message -> message.mail().command().getClass().getSimpleName())
                 .contains("Unused")
                 .doesNotContain("Claim");
         assertThat(sent(connected, new HostCommand.Sampled(OwnerActivity.NONE, List.of(), null)))
                 .doesNotContain("Claim");
         assertThat(sent(connected, new HostCommand.Reconcile(2, new Digest(List.of()))))
+                .as("the agent may yet say that the work ran and ended")
+                .containsExactly("Wake");
+        assertThat(sent(heard, new HostCommand.Reconcile(2, new Digest(List.of()))))
                 .containsExactly("Unused", "Wake");
         assertThat(sent(connected, new HostCommand.Reconcile(2, new Digest(List.of(running)))))
                 .containsExactly("Claim");
