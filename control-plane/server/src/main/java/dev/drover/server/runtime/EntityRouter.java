@@ -18,8 +18,6 @@ import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
 import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
-import org.apache.pekko.cluster.typed.ClusterSingleton;
-import org.apache.pekko.cluster.typed.SingletonActor;
 
 /** Delivers to any actor in the cluster by its address, starting it if it sleeps. */
 public final class EntityRouter implements Sender {
@@ -41,9 +39,8 @@ public final class EntityRouter implements Sender {
         this.system = system;
         hosts = region("hosts", actors);
         others = region("work", actors);
-        scheduler = ClusterSingleton.get(system)
-                .init(SingletonActor.of(actors.scheduler(this), "scheduler")
-                        .withProps(DispatcherSelector.fromConfig("drover.scheduler")));
+        scheduler =
+                SchedulerProxy.start(system, actors.scheduler(this), DispatcherSelector.fromConfig("drover.scheduler"));
     }
 
     private ActorRef<ShardingEnvelope<Message>> region(String name, Actors actors) {
