@@ -94,11 +94,12 @@ public final class Hypervisor {
 
     /** The agent, libvirtd, its keeper and the guests die together, as in a power cut. */
     public void crash() {
-        List<Long> all = new ArrayList<>(qemus());
         ProcessHandle keeper =
                 ProcessHandle.of(libvirtd()).flatMap(ProcessHandle::parent).orElseThrow();
         assertThat(Site.commandLine(keeper.pid())).contains("keeper.sh");
-        all.addAll(0, List.of(keeper.pid(), libvirtd()));
+        List<Long> all = new ArrayList<>(List.of(keeper.pid()));
+        keeper.descendants().forEach(process -> all.add(process.pid()));
+        all.addAll(qemus());
         agent.signal("STOP");
         kill(all);
         agent.kill();

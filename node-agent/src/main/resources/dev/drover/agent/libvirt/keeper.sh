@@ -36,9 +36,18 @@ else
     run=$1/run
 fi
 
+# The daemon starts an idle QEMU to learn its abilities. If the daemon ends meanwhile, nothing else would end that one.
+end_probes() {
+    for probe in lib/libvirt/qemu/qmp-* etc/libvirt/qemu/lib/qmp-*; do
+        if pid=$(cat "$probe/qmp.pid") && grep -qF "/${probe##*/}/" "/proc/$pid/cmdline"; then kill -KILL "$pid" || true; fi
+        rm -rf "$probe"
+    done 2> /dev/null
+}
+
 while [ -e wanted ]; do
     status=0
     libvirtd --pid-file "$run/libvirtd.pid" 9>&- || status=$?
+    end_probes
     # An error exit would only repeat. The agent reports it, and tries again at its own pace.
     if [ $status -gt 0 ] && [ $status -lt 128 ]; then exit $status; fi
     if [ -e wanted ]; then sleep 0.1; fi
