@@ -3,6 +3,7 @@
 import {post} from './api.js';
 import {on, tell} from './bus.js';
 import {h, patch} from './dom.js';
+import {inTheirWords} from './refusals.js';
 
 /** What cannot be undone. */
 const FINAL = ['Cancel', 'Delete', 'Revert', 'Declare off'];
@@ -47,7 +48,7 @@ export function action(label, subject, request, warning) {
       await (typeof request === 'string' ? post(request) : request());
       notify(`${title}: accepted.`);
     } catch (failure) {
-      notify(failure.message, 'bad');
+      notify(inTheirWords(failure.message, []), 'bad');
     }
     tell('changed');
   }

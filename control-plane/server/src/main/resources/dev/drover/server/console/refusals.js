@@ -13,6 +13,8 @@ const REMEDIES = [
   [/See drover datastore list/, 'Choose another datastore'],
   [/Change it with drover \w+ set/, 'Choose another name, or press Change beside it'],
   [/with drover vm disk detach/, 'on the page of that VM'],
+  [/Run drover vm set \S+ --protect false/, 'Press Change, and take its protection off'],
+  [/run drover vm set \S+ --protect false/, 'press Change, and take its protection off'],
   [/run drover quota set \S+ --[\w-]+/, 'raise the quota'],
   [/Give --account, or run drover account set ACCOUNT --add-members (\S+)\./, 'Choose an account, or add $1 to the members of one.'],
   [/Give --hosts, --all-hosts or --cpus/, 'Fill in one of them'],
