@@ -28,7 +28,9 @@ class VmRewindIT {
             String vm = farm.create("tiny", "disks", List.of(Map.of("image", "tiny"), Map.of("volume", "data")));
             JsonNode before = api.awaitVm(vm, "running");
             String stopped = farm.create("tiny");
-            String deleted = farm.create("tiny");
+            farm.user.drover("volume", "create", "spare", "--size", "24M").ok();
+            List<String> others = farm.hosts.get(0).disks();
+            String deleted = farm.create("tiny", "disks", List.of(Map.of("image", "tiny"), Map.of("volume", "spare")));
             Stream.of(stopped, deleted).forEach(other -> Guests.awaitBoots(api, other, 1));
             farm.user.drover("vm", "stop", "--wait", stopped).ok();
             farm.user.drover("vm", "delete", "--wait", deleted).ok();
@@ -65,6 +67,15 @@ class VmRewindIT {
                     .until(() -> api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble() == 0);
             eventually().until(() -> !api.get("/v1/volumes/data").has("vm"));
             assertThat(api.get("/v1/volumes/data").get("host").asText()).isEqualTo("h1");
+
+            // It was on no VM that came back, so only its file is left.
+            String file = farm.hosts.get(0).disks().stream()
+                    .filter(disk -> disk.contains("/volumes/") && !others.contains(disk))
+                    .findAny()
+                    .orElseThrow();
+            farm.user.drover("image", "add", "spare", file).ok();
+            assertThat(api.get("/v1/images/spare").get("virtualSizeBytes").asLong())
+                    .isEqualTo(24 << 20);
         }
     }
 }

@@ -34,9 +34,7 @@ class ConfinementTest {
     @EnumSource
     void wholeCpusAreAJobsOwnAcrossARestartAndTheRestShareAll(Rig.Tracking tracking) throws Exception {
         try (Rig rig = new Rig(directory, tracking)) {
-            assumeTrue(rig.cores.cpus().size() >= 2, "This needs two processors.");
-            rig.cores = new Cores(rig.cores.cpus().subList(0, 2));
-            rig.restart();
+            useTwoCores(rig);
             String script = "echo " + ALLOWED + "; exec sleep 600";
             String all = rig.line(rig.start("script", script, "cpus", 0.5));
             Attempt first = rig.start("script", script);
@@ -64,9 +62,7 @@ class ConfinementTest {
     @EnumSource
     void sharedWorkLeavesTheCoreThatAJobOwnsAndGetsItBack(Rig.Tracking tracking) throws Exception {
         try (Rig rig = new Rig(directory, tracking)) {
-            assumeTrue(rig.cores.cpus().size() >= 2, "This needs two processors.");
-            rig.cores = new Cores(rig.cores.cpus().subList(0, 2));
-            rig.restart();
+            useTwoCores(rig);
             String script = "echo $$; exec sleep 600";
             String shared = rig.line(rig.start("script", script, "cpus", 0.5));
             Attempt owner = rig.start("script", script);
@@ -168,5 +164,11 @@ class ConfinementTest {
                 assertThat(seen).containsExactly("[0] gpu1 /dev/zero", "[0,1] gpu0 gpu2 /dev/zero", "[] /dev/zero");
             }
         }
+    }
+
+    private static void useTwoCores(Rig rig) throws Exception {
+        assumeTrue(rig.cores.cpus().size() >= 2, "This needs two processors.");
+        rig.cores = new Cores(rig.cores.cpus().subList(0, 2));
+        rig.restart();
     }
 }
