@@ -60,6 +60,33 @@ class HostSetupIT {
     }
 
     @Test
+    @Tag("full")
+    void aHostTakesNoWorkWhileItsHealthCheckFailsAndStaysConnected() throws Exception {
+        try (Servers servers = new Servers()) {
+            servers.start(1, 0);
+            Api api = servers.all.get(0).api();
+            Path fault = servers.client.scratch.resolve("fault");
+            servers.addHost("--libvirt", "off", "--health-command", "! cat " + fault, "--health-interval", "1s")
+                    .start();
+            api.awaitJob(api.submit("true"), "succeeded");
+
+            Files.writeString(fault, "no scratch disk\n");
+            eventually()
+                    .until(() -> api.get("/v1/hosts/h1").path("reason").asText().contains("no scratch disk"));
+            String job = api.submit("true");
+            eventually()
+                    .until(() -> servers.client.drover("job", "why", job).ok().contains("set aside"));
+
+            Files.delete(fault);
+            api.awaitJob(job, "succeeded");
+            assertThat(api.get("/v1/hosts/h1").get("reconnects").asInt()).isZero();
+            assertThat(api.column("/v1/hosts/h1/events", "type"))
+                    .contains("factsChanged")
+                    .doesNotContain("stateChanged");
+        }
+    }
+
+    @Test
     void aJobHasItsSubmittersLimitsAndLockedScratchAlsoAfterJavaIsUpdated() throws Exception {
         try (Site site = new Site()) {
             Path java = site.scratch.resolve("java");
@@ -106,6 +133,9 @@ class HostSetupIT {
             eventually()
                     .untilAsserted(() ->
                             assertThat(site.drover("doctor", "local").out()).contains("Java has been updated"));
+            assertThat(site.drover("host", "show", "local", "-o", "json").ok())
+                    .as("a new finding costs no connection")
+                    .containsPattern("\"reconnects\" ?: ?0\\b");
         }
     }
 

@@ -67,8 +67,8 @@ public record HostFacts(
                 null);
     }
 
-    /** With what can change while its agent stays connected. */
-    public HostFacts measured(VmSupport.@Nullable Storage storage, @Nullable List<String> abilities) {
+    /** With new measurements of its datastores. */
+    public HostFacts measured(VmSupport.Storage storage, @Nullable List<String> abilities) {
         VmSupport measured = new VmSupport(
                 vms.leanStart(),
                 vms.cpuOvercommit(),

@@ -3,6 +3,7 @@ package dev.drover.agent.link;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.work.Runner;
+import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
@@ -70,6 +71,7 @@ final class Connection implements WebSocket.Listener {
     private volatile Pace pace = Pace.USUAL;
     private boolean everySample;
     private long ticks;
+    private HostFacts sentFacts;
     private @Nullable LoadSample heldBack;
 
     /** The server is given up once it has answered no heartbeat for {@code silence}. */
@@ -77,12 +79,16 @@ final class Connection implements WebSocket.Listener {
         this.receipts = receipts;
         this.clocks = clocks;
         this.hello = hello;
+        sentFacts = hello.facts();
         this.handler = handler;
         this.silence = silence;
     }
 
-    ToServer.Hello hello() {
-        return hello;
+    synchronized void sendFacts(HostFacts facts, boolean evenIfUnchanged) {
+        if (evenIfUnchanged || !facts.equals(sentFacts)) {
+            sentFacts = facts;
+            outbox.addNews(new ToServer.Facts(facts), "");
+        }
     }
 
     Outbox outbox() {

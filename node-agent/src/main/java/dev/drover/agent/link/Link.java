@@ -11,7 +11,6 @@ import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
-import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
@@ -80,7 +79,6 @@ public final class Link implements AutoCloseable {
     private volatile @Nullable RestoreReport restore;
     private volatile boolean unreachable;
 
-    private @Nullable VmSupport measured;
     private @Nullable LoadSample latestSample;
 
     public Link(ControlPlane server, Path stateDirectory, Sleeper sleeper) throws IOException {
@@ -144,7 +142,7 @@ public final class Link implements AutoCloseable {
         }
     }
 
-    /** Dials again when the facts change. An agent that is leaving says so, and passes on no order to start. */
+    /** An agent that is leaving says so, and passes on no order to start. */
     public void start(Supplier<HostFacts> facts, Map<Workload.Kind, Runner> runners, boolean leaving) {
         this.runners = runners;
         Threads.repeat(
@@ -161,29 +159,18 @@ public final class Link implements AutoCloseable {
     }
 
     private void review(Connection connection, HostFacts facts) {
-        if (facts.measured(null, null).equals(connection.hello().facts().measured(null, null))) {
-            boolean all = reviews.incrementAndGet()
-                            % (REVIEWS_A_DIGEST * connection.pace().slowdown())
-                    == 0;
-            repeatUnacknowledged(connection);
-            if (receipts.awaitsStanding()) {
-                Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
-            }
-            if (all) {
-                sendDigest(connection);
-            }
-            Optional.ofNullable(restore)
-                    .ifPresent(asked -> asked.review(reports().toList(), all));
-            VmSupport.Storage storage = facts.vms().storage();
-            if (storage != null && (all || !facts.vms().equals(measured))) {
-                connection
-                        .outbox()
-                        .addNews(new ToServer.DisksMeasured(storage, facts.vms().abilities()), "");
-                measured = facts.vms();
-            }
-        } else {
-            connection.end("what this host can run has changed");
+        boolean all = reviews.incrementAndGet()
+                        % (REVIEWS_A_DIGEST * connection.pace().slowdown())
+                == 0;
+        repeatUnacknowledged(connection);
+        if (receipts.awaitsStanding()) {
+            Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
         }
+        if (all) {
+            sendDigest(connection);
+        }
+        Optional.ofNullable(restore).ifPresent(asked -> asked.review(reports().toList(), all));
+        connection.sendFacts(facts, all);
     }
 
     private void repeatUnacknowledged(Connection connection) {

@@ -189,7 +189,7 @@ class LinkTest {
     }
 
     @Test
-    void dialsAgainAfterARefusalAGoodbyeAndAChangeOfFacts() throws Exception {
+    void dialsAgainAfterARefusalAndAGoodbyeButNotForAChangeOfFacts() throws Exception {
         start(PATIENT, false);
         server.request();
         server.respond("HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
@@ -207,7 +207,7 @@ class LinkTest {
                 List.of(),
                 PowerSaving.NONE);
 
-        assertThat(welcome("c1").facts()).isEqualTo(facts);
+        assertThat(server.receive(ToServer.Facts.class).facts()).isEqualTo(facts);
     }
 
     @Test

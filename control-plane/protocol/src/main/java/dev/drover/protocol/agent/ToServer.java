@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.SessionView;
 import java.time.Instant;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.SinceBackup.class, name = "sinceBackup"),
     @JsonSubTypes.Type(value = ToServer.VmSinceBackup.class, name = "vmSinceBackup"),
     @JsonSubTypes.Type(value = ToServer.JobSinceBackup.class, name = "jobSinceBackup"),
-    @JsonSubTypes.Type(value = ToServer.DisksMeasured.class, name = "disksMeasured"),
+    @JsonSubTypes.Type(value = ToServer.Facts.class, name = "facts"),
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
     @JsonSubTypes.Type(value = ToServer.SlotAnswer.class, name = "slotAnswer"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
@@ -41,7 +40,7 @@ public sealed interface ToServer
                 ToServer.SinceBackup,
                 ToServer.VmSinceBackup,
                 ToServer.JobSinceBackup,
-                ToServer.DisksMeasured,
+                ToServer.Facts,
                 ToServer.Answer,
                 ToServer.WithReceipt,
                 Digest,
@@ -50,7 +49,7 @@ public sealed interface ToServer
                 LockspaceNews {
 
     /**
-     * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.
+     * Opens a link. The agent sends nothing more until it is welcomed.
      *
      * @param agentId made at random with the agent's state on disk, and kept with it
      * @param replaces the id of this host's earlier agent, which the operator says is gone for good
@@ -112,9 +111,8 @@ public sealed interface ToServer
     /** A report or a standing, which is answered with a {@link ToAgent.Receipt} once it is in the journal. */
     record WithReceipt(long number, ToServer news) implements ToServer {}
 
-    /** Sent when it has changed, and now and then. */
-    record DisksMeasured(
-            VmSupport.Storage storage, @Nullable List<String> abilities) implements ToServer {}
+    /** Takes the place of those in the hello. Sent when they have changed, and now and then. */
+    record Facts(HostFacts facts) implements ToServer {}
 
     /** The answer to the request of this number. */
     sealed interface Answer extends ToServer {

@@ -221,8 +221,11 @@ final class ConnectionActor extends AbstractBehavior<Message> {
                             server.forward(news instanceof LockspaceNews.Standing ? mail.to() : mail, mail, received));
         } else if (message instanceof ToServer.SinceBackup news) {
             server.forward(List.of(host), new Mail(own, new HostCommand.SinceBackup(link.epoch(), news)), received);
-        } else if (message instanceof ToServer.DisksMeasured disks) {
-            server.router.send(new Mail(own, new HostCommand.Measured(disks.storage(), disks.abilities())));
+        } else if (message instanceof ToServer.Facts news) {
+            server.forward(
+                    List.of(host, ToServer.Facts.class),
+                    new Mail(own, new HostCommand.UpdateFacts(link.epoch(), news.facts())),
+                    received);
         } else if (message instanceof ToServer.VmSinceBackup found && isForgotten(link, found.report())) {
             foundWork().takeUp(found);
         } else if (message instanceof ToServer.JobSinceBackup found && isForgotten(link, found.report())) {

@@ -154,13 +154,20 @@ public sealed interface HostCommand extends Command.For<Host> {
         }
     }
 
-    record Measured(VmSupport.Storage storage, @Nullable List<String> abilities) implements HostCommand {
+    /** What its agent now finds, on the link of this epoch. */
+    record UpdateFacts(long epoch, HostFacts facts) implements HostCommand {
 
         @Override
         public Decision decideFor(Host host, Instant now) {
-            return host.facts().measured(storage, abilities).equals(host.facts())
-                    ? Decision.NOTHING
-                    : Decision.record(new HostEvent.Measured(storage, abilities, now));
+            if (epoch != host.liveness().epoch() || host.liveness().shutDown() || facts.equals(host.facts())) {
+                return Decision.NOTHING;
+            }
+            // Free space changes often, so it has a small event that the history leaves out.
+            VmSupport vms = facts.vms();
+            return Decision.record(
+                    vms.storage() != null && facts.equals(host.facts().measured(vms.storage(), vms.abilities()))
+                            ? new HostEvent.Measured(vms.storage(), vms.abilities(), now)
+                            : new HostEvent.FactsChanged(facts, now));
         }
     }
 

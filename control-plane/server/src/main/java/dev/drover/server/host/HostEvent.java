@@ -206,6 +206,18 @@ public sealed interface HostEvent extends Event {
         }
     }
 
+    record FactsChanged(HostFacts facts, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(facts);
+        }
+
+        @Override
+        public @Nullable String why() {
+            return facts.healthFault() != null ? facts.healthFault() : facts.hypervisorFault();
+        }
+    }
+
     record Removed(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

@@ -5,6 +5,8 @@ import static dev.drover.server.Given.after;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.HostFactsBuilder;
 import dev.drover.protocol.Load;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
@@ -44,6 +46,8 @@ class HostTest {
     private static final Command CONNECT = connect("first", null, false);
     private static final Command LEAVE = connect("first", null, true);
     private static final State UP = after(new Absent(), CONNECT, adopt(1, Policy.DEDICATED), propose(1));
+    private static final HostFacts MEASURED =
+            Given.facts(2, false).measured(new VmSupport.Storage(2, new TreeMap<>(), new TreeMap<>()), null);
 
     private static Command connect(String agentId, String replaces, boolean leaving) {
         return new HostCommand.Connect(
@@ -87,9 +91,8 @@ class HostTest {
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("expect", new HostCommand.Expect("h", 5, true)),
-                Map.entry(
-                        "measured",
-                        new HostCommand.Measured(new VmSupport.Storage(2, new TreeMap<>(), new TreeMap<>()), null)),
+                Map.entry("measured", new HostCommand.UpdateFacts(1, MEASURED)),
+                Map.entry("oldFacts", new HostCommand.UpdateFacts(0, MEASURED)),
                 Map.entry("fenced", new HostCommand.Fenced(1, null)),
                 Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),
@@ -164,8 +167,28 @@ class HostTest {
                 rouse        .       .       .       .        =       =       =   =        =
                 note         =       =       =       =        =       =       =   =        =
                 lacks        =       =       =       =        =       =       =   =        =
-                measured     =       =       =       =        =       =       =   =        =
+                measured     =       =       =       =        =       =       .   .        =
+                oldFacts     .       .       .       .        .       .       .   .        .
                 """);
+    }
+
+    @Test
+    void newFactsTakeEffectOnTheSameLinkAndOnlyFreeSpaceIsLeftOutOfTheHistory() {
+        Command failing = new HostCommand.UpdateFacts(
+                1,
+                HostFactsBuilder.builder(MEASURED)
+                        .healthFault("no scratch disk")
+                        .build());
+        Host host = (Host) after(UP, failing);
+
+        assertThat(host.liveness()).isEqualTo(((Host) UP).liveness());
+        assertThat(host.decide(propose(2), NOON).events()).isEmpty();
+        assertThat(UP.decide(failing, NOON).events())
+                .singleElement()
+                .matches(event -> event.isNews() && "no scratch disk".equals(event.why()));
+        assertThat(UP.decide(new HostCommand.UpdateFacts(1, MEASURED), NOON).events())
+                .singleElement()
+                .matches(event -> !event.isNews());
     }
 
     @Test
