@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Guests;
 import dev.drover.it.rig.Servers;
@@ -96,14 +97,23 @@ class StoredClusterIT {
             JsonNode answers = Api.parse(Site.read(stored.resolve(UsedCluster.ANSWERS)));
 
             site.local("up", "--port", "0").ok();
+            awaitQueues(answers, site.api());
             assertThat(Answers.changed(answers, site.api())).isEmpty();
             rebuildCatalog(site);
+            awaitQueues(answers, site.api());
             assertThat(Answers.changed(answers, site.api()))
                     .as("from the journal alone")
                     .isEmpty();
             theAgentStillKnows(site);
             theWorkGoesOn(site);
         }
+    }
+
+    /** Their counts are the scheduler's, which has one job as running until the agent has reported its end. */
+    private static void awaitQueues(JsonNode answers, Api api) {
+        JsonNode queues = ((ObjectNode) answers).deepCopy().retain("/v1/queues");
+        eventually()
+                .untilAsserted(() -> assertThat(Answers.changed(queues, api)).isEmpty());
     }
 
     private static void rebuildCatalog(Site site) throws IOException {
